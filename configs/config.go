@@ -171,7 +171,7 @@ func (c *Config) AdminURL() string { return "http://" + dialAddress(c.Admin.List
 
 func dialAddress(listen string) string {
 	host, port, _ := net.SplitHostPort(listen)
-	if host == "" || net.ParseIP(host).IsUnspecified() {
+	if isWildcard(host) {
 		host = "localhost"
 	}
 	return net.JoinHostPort(host, port)

@@ -1,25 +1,55 @@
 package configs
 
 import (
-	"context"
-	"errors"
+	"fmt"
+	"path/filepath"
 )
 
-func Load(path string) (*Config, error)                      { return nil, errors.ErrUnsupported }
-func Parse(yaml []byte, path string) (*Config, error)        { return nil, errors.ErrUnsupported }
-func LoadAdmin(path string) (*Config, error)                 { return nil, errors.ErrUnsupported }
-func LoadSource(path, name string) (*Config, error)          { return nil, errors.ErrUnsupported }
-func Quick(providerName, secret, to string) (*Config, error) { return nil, errors.ErrUnsupported }
-func Starter(providerName, to string) ([]byte, error)        { return nil, errors.ErrUnsupported }
+// Load reads and checks the file at path. Its error lists every mistake, one a line, as
+// "path:line: key: what is wrong; what would be right". For a missing file it matches fs.ErrNotExist.
+func Load(path string) (*Config, error) { return load(path, fileSet{}, (*section).everything) }
 
-// Reloader loads one file again and again, and tells when that is worth doing.
-type Reloader struct{ path string }
+// Parse is Load for a file already read. The path serves for messages and relative paths.
+func Parse(yaml []byte, path string) (*Config, error) {
+	return parse(yaml, path, fileSet{}, (*section).everything)
+}
 
-// NewReloader returns a Reloader for the file at path.
-func NewReloader(path string) *Reloader { return &Reloader{path} }
+// LoadAdmin loads only what a client command needs, so that it works where the secrets of sources
+// and targets are not set: Listen, PublicURL, Admin but for its MetricsToken, and Storage. TLS is
+// an empty certificate if the server has one.
+func LoadAdmin(path string) (*Config, error) {
+	return load(path, fileSet{}, (*section).forClient)
+}
 
-// Load loads the file, and remembers every file that it read, whether or not it succeeded.
-func (r *Reloader) Load() (*Config, error) { return Load(r.path) }
+// LoadSource is LoadAdmin plus the one source named.
+func LoadSource(path, name string) (*Config, error) {
+	return load(path, fileSet{}, func(top *section, c *Config) {
+		top.forClient(c)
+		top.oneSource(c, name)
+	})
+}
 
-// Watch signals when a file that the last Load read has changed, until ctx ends.
-func (r *Reloader) Watch(ctx context.Context) <-chan struct{} { return nil }
+func load(path string, files fileSet, read func(*section, *Config)) (*Config, error) {
+	content, err := files.read(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return parse(content, path, files, read)
+}
+
+func parse(content []byte, path string, files fileSet, read func(*section, *Config)) (*Config, error) {
+	c := Default()
+	c.Path = absolute(path)
+	d := newDecoder(filepath.Dir(c.Path), files)
+	c.Storage.Path = d.abs(defaultStorage)
+
+	if document := d.document(decodeText(content)); len(d.problems) == 0 {
+		top := d.open("", document)
+		read(top, c)
+		top.close()
+	}
+	if err := report(path, d.problems); err != nil {
+		return nil, err
+	}
+	return c, nil
+}

@@ -31,7 +31,7 @@ func compile(source string, checks ...expr.Option) (*vm.Program, error) {
 	if err != nil {
 		return nil, explain(err)
 	}
-	common := append(builtins(), expr.Env(variables()), expr.Timezone("UTC"))
+	common := append(builtins(), expr.Env(variables()))
 	if _, err := expr.Compile(source, slices.Concat(common, checks, []expr.Option{expr.DisableBuiltin("$env")})...); err != nil {
 		return nil, explain(err)
 	}

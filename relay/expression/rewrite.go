@@ -101,7 +101,7 @@ func builtin(n *ast.BuiltinNode) ast.Node {
 	case "float", "round", "ceil", "floor":
 		n.Arguments[0] = call("$approximate", n.Arguments[0])
 	}
-	if n.Name == "groupBy" || n.Name == "fromPairs" {
+	if n.Name == "groupBy" || n.Name == "fromPairs" || n.Name == "merge" {
 		return call("$object", n)
 	}
 	return n
