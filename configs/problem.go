@@ -12,6 +12,8 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
+const noBreakSpace = "this line has a no-break space, as text copied from a web page may; type its spaces again"
+
 // problem is one mistake in a file. Its text quotes names but not values, any of which may be a secret.
 type problem struct {
 	line int
@@ -72,6 +74,12 @@ func syntaxProblem(err error, lines []string) problem {
 	}
 	if line := find(`^ *\t\s*\S`); line > 0 && line <= reported+1 {
 		return problem{line: line, text: "YAML does not allow a tab as indentation; use spaces"}
+	}
+	if line := 1 + slices.IndexFunc(lines, regexp.MustCompile(`^[^#]*\x{A0}`).MatchString); line > 0 && line <= reported+1 {
+		return problem{line: line, text: noBreakSpace}
+	}
+	if find("^```") == reported {
+		return problem{line: reported, text: "this is a Markdown code fence; remove it and its partner"}
 	}
 	if strings.Contains(cause, "UTF-8") || strings.Contains(cause, "control characters") {
 		line := 1 + slices.IndexFunc(lines, regexp.MustCompile(`[\x{FFFD}\x00-\x08\x0B\x0C\x0E-\x1F\x7F]`).MatchString)

@@ -116,6 +116,8 @@ func (s *section) close() {
 		switch {
 		case slices.Contains(s.known, e.name):
 		case s.key == "" && strings.HasPrefix(e.name, "x-"): // a home for anchors, as in Compose files
+		case strings.ContainsRune(e.name, '\u00A0'):
+			s.failAt(e.line, s.key, noBreakSpace)
 		case e.stray:
 			s.failAt(e.line, s.key, e.shown()+" has no value; inside { }, put a space after each colon and quote a value that holds a comma")
 		default:

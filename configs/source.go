@@ -55,7 +55,7 @@ func (s *section) source(name, publicURL string) *Source {
 // provider reads the keys that say how a source is verified and identified. It returns nil after a mistake.
 func (s *section) provider() *provider.Provider {
 	var settings provider.Settings
-	one(s, "provider", &settings.Provider, parseProvider)
+	one(s, "provider", &settings.Provider, optional(parseProvider))
 	many(s, "secret", &settings.Secrets, verbatim)
 	one(s, "tolerance", &settings.Tolerance, parseDuration)
 	many(s, "id", &settings.ID, trimmed)

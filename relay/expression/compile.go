@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -42,8 +43,8 @@ func compile(source string, checks ...expr.Option) (*vm.Program, error) {
 	return program, nil
 }
 
-// prepare refuses what depends on the clock or the machine, and spells the numbers that the parser
-// would refuse or round as calls that keep every digit.
+// prepare refuses the functions that are unsafe here, and spells the numbers that the parser would
+// refuse or round as calls that keep every digit.
 func prepare(source string) (string, error) {
 	tokens, err := lexer.Lex(file.NewSource(source))
 	if err != nil {
@@ -55,8 +56,12 @@ func prepare(source string) (string, error) {
 		if called && slices.Contains([]string{"now", "timezone", "Local"}, token.Value) {
 			return "", fmt.Errorf("%s() is not available, because a retry must give the same result on any machine at any time; use a time from the event", token.Value)
 		}
+		if called && token.Value == "reduce" {
+			// It alone can nest a value once for each element of a body, and so overflow the stack.
+			return "", errors.New("reduce() is not available; use sum, count, map or join")
+		}
 		digits := strings.ReplaceAll(token.Value, "_", "")
-		if !token.Is(lexer.Number) || strings.ContainsAny(digits, "xXoObB") {
+		if !token.Is(lexer.Number) || !json.Valid([]byte(digits)) {
 			continue
 		}
 		if _, long := parseNumber(digits).(exact); long {

@@ -165,6 +165,7 @@ func TestMistakesDoNotCompile(t *testing.T) {
 		`::now().Unix() > 0`:       "now() is not available",
 		`date(id).Local() != nil`:  "Local() is not available",
 		`timezone("Local") != nil`: "timezone() is not available",
+		`reduce(body, [#acc])`:     "reduce() is not available",
 		`$env.Body != nil`:         "unknown name $env",
 		`$truth(1)`:                "unknown name $truth",
 		strings.Repeat("!", 1<<16): "",
@@ -229,4 +230,21 @@ func TestOneExpressionDoesNotChangeWhatTheNextSees(t *testing.T) {
 	_, err := apply(t, `[sort(body.l), reverse(body.l), sortBy(body.l, #), merge(body.o, {"b": 2}), concat(body.l[:1], [9])]`, in)
 	require.NoError(t, err)
 	expect(t, in, map[string]string{`[body.l, body.o]`: `[[3,1,2],{"a":1}]`})
+}
+
+// A path is read from the text of the body, and anything else from its decoded form.
+func FuzzBothReadersAgree(f *testing.F) {
+	direct, err := expression.CompileTransform(`[body.a, body.a.b, body.a[1], body[0].a]`)
+	require.NoError(f, err)
+	decoded, err := expression.CompileTransform(`let b = body; [b.a, b.a.b, b.a[1], b[0].a]`)
+	require.NoError(f, err)
+	for _, body := range []string{`{"\u0061": {"b": "x\ud83d\ude00\n"}}`, `{"a": [1, -2.5e300, 3]}`, ` [{"a": null}]`, `{"a": "\ud800\u0041"}`, "{\"a\": \"\xff\"}"} {
+		f.Add(body)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		want, wantErr := decoded.Apply(event("", body))
+		got, gotErr := direct.Apply(event("", body))
+		require.Equal(t, wantErr, gotErr)
+		require.Equal(t, string(want), string(got))
+	})
 }

@@ -18,8 +18,8 @@ func readJSON(at gjson.Result, steps []any) (any, error) {
 		return nil, nil //nolint:nilnil // nil is the value of null and of an absent field
 	case gjson.Number:
 		return parseNumber(at.Raw), nil
-	case gjson.String, gjson.True, gjson.False:
-		return at.Value(), nil
+	case gjson.True, gjson.False:
+		return at.Bool(), nil
 	default:
 		return decodeJSON(at.Raw)
 	}

@@ -3,6 +3,7 @@ package expression
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/big"
 	"strconv"
 	"strings"
@@ -88,8 +89,8 @@ func rationals(a, b any) (x, y *big.Rat, err error) {
 }
 
 func compareNumbers(a, b any) (int, error) {
-	if x, ok := a.(int); ok {
-		if y, ok := b.(int); ok {
+	if x, ok := modest(a); ok {
+		if y, ok := modest(b); ok {
 			return cmp.Compare(x, y), nil
 		}
 	}
@@ -98,6 +99,15 @@ func compareNumbers(a, b any) (int, error) {
 		return 0, err
 	}
 	return x.Cmp(y), nil
+}
+
+// modest returns a number as a float64 if it is in the range where that rounds no integer.
+func modest(number any) (float64, bool) {
+	f, ok := number.(float64)
+	if n, whole := number.(int); whole {
+		f, ok = float64(n), true
+	}
+	return f, ok && math.Abs(f) < 1<<53
 }
 
 // approximate turns an exact into the nearest float64, and leaves anything else alone.
