@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"math/bits"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -68,35 +70,41 @@ func eventType(route int) string { return fmt.Sprintf("invoice.t%03d", route) }
 
 // invoiceBodies generates Stripe-like events of the given size, or the smallest possible.
 func invoiceBodies(size, routes, customers int) bodySource {
-	var rest strings.Builder
-	room := size - len(fmt.Sprintf(invoiceHead, routes-1, customers-1)) - len(invoiceTail)
+	head := fmt.Sprintf(invoiceHead, 0, 0) // every event's is as long
+	var middle strings.Builder
+	room := size - len(head) - len(invoiceTail)
 	for field := range strings.FieldsSeq(invoiceFields) {
-		if rest.Len()+len(field) <= room {
-			rest.WriteString(field)
+		if middle.Len()+len(field) <= room {
+			middle.WriteString(field)
 		}
 	}
-	for rest.Len()+len(invoiceLine) <= room {
-		rest.WriteString(invoiceLine)
+	for middle.Len()+len(invoiceLine) <= room {
+		middle.WriteString(invoiceLine)
 	}
-	template := rest.String() + strings.Repeat(" ", max(room-rest.Len(), 0)) + invoiceTail
+	rest := middle.String() + strings.Repeat(" ", max(room-middle.Len(), 0)) + invoiceTail
+	// One random number fills up to ten places.
+	holes := regexp.MustCompile(`\*{1,10}|#{1,10}`).FindAllStringIndex(head+rest, -1)
 
 	return func(buf []byte, event int) []byte {
 		start := len(buf)
-		buf = append(fmt.Appendf(buf, invoiceHead, event%routes, event%customers), template...)
-		randomize(buf[start:], event)
+		buf = append(fmt.Appendf(buf, invoiceHead, event%routes, event%customers), rest...)
+		random := rand.NewPCG(uint64(event), 1)
+		for _, hole := range holes {
+			fillHole(buf[start+hole[0]:start+hole[1]], random.Uint64())
+		}
 		return buf
 	}
 }
 
-func randomize(body []byte, seed int) {
-	const alphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-	random := rand.NewPCG(uint64(seed), 1)
-	for i, c := range body {
-		switch c {
-		case '*':
-			body[i] = alphabet[random.Uint64()%uint64(len(alphabet))]
-		case '#':
-			body[i] = alphabet[random.Uint64()%10]
-		}
+// fillHole writes the leading digits of the fraction random/2^64, in the hole's alphabet.
+func fillHole(hole []byte, random uint64) {
+	alphabet := "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	if hole[0] == '#' {
+		alphabet = alphabet[:10]
+	}
+	for i := range hole {
+		var digit uint64
+		digit, random = bits.Mul64(random, uint64(len(alphabet)))
+		hole[i] = alphabet[digit]
 	}
 }

@@ -74,6 +74,8 @@ func (o *options) validate() error {
 	switch {
 	case min(o.nodes, o.connections, o.fanOut, o.routes) < 1:
 		return errors.New("--nodes, --connections, --fan-out and --routes must be at least 1")
+	case o.routes > 1000 || o.connections > 20_000:
+		return errors.New("--routes must be at most 1000 and --connections at most 20000")
 	case o.events < 0 || o.rate < 0 || min(o.duration, o.delay, o.patience, o.progress) < 0:
 		return errors.New("--events, --rate and durations must not be negative")
 	case min(o.repeats, o.forged) < 0 || o.repeats+o.forged > 1:
