@@ -100,6 +100,8 @@ func (d *decoder) text(node *yaml.Node) (string, error) {
 		return "", errors.New("takes a single value, not a list; if it starts with [, put it in single quotes")
 	case d.tagged(node):
 		return "", errors.New("starts with !, which YAML takes for a tag; put the value in single quotes")
+	case strings.ContainsRune(node.Value, '\u00A0'):
+		return "", errors.New(noBreakSpace)
 	case isNull(node):
 		return "", nil
 	}

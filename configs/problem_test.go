@@ -144,6 +144,7 @@ func TestMistakesInTargets(t *testing.T) {
 		"headers: {a: x, A: y}":         `5: targets.app.headers: "A" is already set`,
 		"headers: {a b: x}":             `5: targets.app.headers: "a..." is not a header name`,
 		`headers: {A: "x\r\nB: y"}`:     "5: targets.app.headers.A: must be one line",
+		"headers: {A: Bearer\u00A0x}":   "5: targets.app.headers.A: this line has a no-break space",
 		"tls: {ca: full.yaml}":          "5: targets.app.tls.ca: the file holds no certificate",
 	})
 }
