@@ -25,7 +25,7 @@ type preset struct {
 	strict    bool
 	eventType selector
 
-	handshake func(p *Provider, r *Request, now time.Time) (Reply, bool)
+	handshake handshake
 	reply     Reply // in place of the usual answer
 	sample    sample
 }
@@ -33,8 +33,10 @@ type preset struct {
 const day = 24 * time.Hour
 
 // presets builds every preset afresh, so that New can configure one in place.
-func presets() []preset {
-	return slices.Concat(paymentPresets(), commercePresets(), developerPresets(), messagingPresets(), standardPresets(), genericPresets())
+func presets() []preset { return append(namedPresets(), genericPresets()...) }
+
+func namedPresets() []preset {
+	return slices.Concat(paymentPresets(), commercePresets(), developerPresets(), messagingPresets(), standardPresets())
 }
 
 func findPreset(name string) (preset, bool) {

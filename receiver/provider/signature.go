@@ -197,7 +197,8 @@ func (s *signature) resign(r *Request, now time.Time) {
 	if len(s.keys) == 0 || s.in.inBody() || !s.applies(r) {
 		return
 	}
-	if _, shared := s.keys[0].key.(hmacKey); !shared {
+	switch s.keys[0].key.(type) {
+	case ed25519Key, ecdsaKey:
 		return
 	}
 	c, refusal := s.claimOf(r)
@@ -216,7 +217,7 @@ func (s *signature) resign(r *Request, now time.Time) {
 		stamp = format.format(now)
 		_ = s.stampIn.write(r, stamp) // setting a header cannot fail
 	}
-	_ = s.write(r, body, stamp) // nor can an HMAC
+	_ = s.write(r, body, stamp) // nor can a shared secret
 }
 
 func (s *signature) unsign(h http.Header) {
