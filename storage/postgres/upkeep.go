@@ -1,0 +1,72 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	heartbeat = time.Second
+	// vacuumChurn is how many dead rows a node lets its claims step over.
+	vacuumChurn = 10_000
+)
+
+// every runs a chore until the store closes. An outage is logged elsewhere.
+func (s *Store) every(interval time.Duration, chore string, do func(context.Context) error) {
+	for sleep(s.life, interval) {
+		if err := do(s.life); err != nil && s.Ready(s.life) == nil {
+			s.log.Warn(chore+" failed", "error", err)
+		}
+	}
+}
+
+// endStalledSessions frees the locks of a node that froze halfway through
+// sending or reading a statement, where none of the server's time-outs apply.
+// Such a session's node sees a failed write, which is safe to repeat.
+func (s *Store) endStalledSessions(ctx context.Context) error {
+	return s.exec(ctx, `
+		SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE application_name = 'hookonce' AND datname = current_database() AND usename = current_user
+			AND backend_xid IS NOT NULL AND wait_event IN ('ClientRead', 'ClientWrite')
+			AND state_change < now() - $1::interval`, stallTimeout)
+}
+
+// vacuum clears the queue's dead rows, which lie in the way of every claim and
+// pile up too fast for autovacuum's round of a minute. It also frees the rows
+// of erased events.
+func (s *Store) vacuum(ctx context.Context) error {
+	tables := "queue, leases"
+	if s.erased.Swap(false) {
+		tables += ", events, payloads"
+	} else if s.churn.Load() < vacuumChurn {
+		return nil
+	}
+	s.churn.Store(0)
+	start := time.Now()
+	err := s.longJob(ctx, "vacuum", func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `VACUUM (SKIP_LOCKED, INDEX_CLEANUP on, TRUNCATE off) `+tables)
+		return err
+	})
+	sleep(ctx, 9*time.Since(start)) // so a long backlog costs a tenth of a core at most
+	return err
+}
+
+func (s *Store) exec(ctx context.Context, sql string, args ...any) error {
+	return s.call(ctx, s.pool, func(ctx context.Context, conn *pgxpool.Conn) error {
+		_, err := conn.Exec(ctx, sql, args...)
+		return err
+	})
+}
+
+// sleep reports whether the time passed before the context ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
