@@ -55,7 +55,8 @@ func (a adyenItems) verify(r *Request, now time.Time) *Refusal {
 	if refusal != nil {
 		return refusal
 	}
-	return checkUnambiguous(r, []field{path(string(adyenBatch))})
+	// The items have been checked; this makes sure that they are the only list.
+	return checkUnambiguous(r, []field{path(string(adyenBatch) + ".#")})
 }
 
 func (a adyenItems) sign(r *Request, now time.Time) error {

@@ -45,6 +45,9 @@ func (r *Request) document() []byte {
 func scalar(value gjson.Result) string {
 	switch value.Type {
 	case gjson.Number, gjson.True, gjson.False:
+		if !json.Valid([]byte(value.Raw)) {
+			return ""
+		}
 		return value.Raw
 	case gjson.String:
 		if !strings.Contains(value.Raw, `\`) {

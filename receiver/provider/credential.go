@@ -34,8 +34,17 @@ func (c *credential) addSecret(secret string) error {
 	if c.basic && !strings.Contains(secret, ":") {
 		return errors.New("has no colon; write it as user:password")
 	}
-	c.secrets = append(c.secrets, withoutBearer(secret))
+	c.secrets = append(c.secrets, c.normal(strings.TrimSpace(secret)))
 	return nil
+}
+
+// normal is the form in which credentials are compared. A token pasted into a URL keeps its plus
+// signs, which a query's reader takes for spaces.
+func (c *credential) normal(value string) string {
+	if c.in.place == inQuery {
+		return strings.ReplaceAll(value, " ", "+")
+	}
+	return withoutBearer(value)
 }
 
 func withoutBearer(value string) string {
@@ -49,7 +58,7 @@ func withoutBearer(value string) string {
 // presented is the credential in r, in the form of a secret, or "".
 func (c *credential) presented(r *Request) string {
 	if !c.basic {
-		return withoutBearer(c.in.read(r))
+		return c.normal(c.in.read(r))
 	}
 	user, password, ok := (&http.Request{Header: r.Header}).BasicAuth()
 	if !ok {
@@ -66,9 +75,13 @@ func (c *credential) verify(r *Request, _ time.Time) *Refusal {
 	case presented == "":
 		return &Refusal{Malformed, c.in.String() + " holds no credential of the expected kind"}
 	case !slices.ContainsFunc(c.secrets, func(secret string) bool { return sameSecret(presented, secret) }):
-		return &Refusal{Mismatch, "the credential in " + c.in.String() + " does not match"}
+		return c.mismatch()
 	}
 	return nil
+}
+
+func (c *credential) mismatch() *Refusal {
+	return &Refusal{Mismatch, "the credential in " + c.in.String() + " does not match"}
 }
 
 // sameSecret compares hashes, so that its time gives away neither content nor length.

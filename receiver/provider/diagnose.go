@@ -25,7 +25,11 @@ func (p *Provider) Diagnose(r *Request, now time.Time, others map[string]*Provid
 		return "The signature is right, but " + refusal.Detail + ". Check both clocks, or raise this source's tolerance if the sender is slow."
 	}
 	if len(r.Body)+len(r.Content) <= maxExperimentSize {
-		if cause := cmp.Or(p.blameSpace(r, now), p.blameURL(r, now), blameSource(r, now, others), p.blameFormat(r, now), p.blameProvider(r)); cause != "" {
+		cause := cmp.Or(p.blameSpace(r, now), p.blameURL(r, now), blameSource(r, now, others), p.blameFormat(r, now))
+		if cause == "" && refusal.Cause != Mismatch {
+			cause = p.blameProvider(r)
+		}
+		if cause != "" {
 			return cause
 		}
 	}

@@ -134,14 +134,15 @@ func (f field) ambiguous(r *Request) bool {
 	case inForm:
 		return len(slices.Collect(r.formValues(f.name))) > 1
 	case inJSON:
-		return repeatsKey(gjson.ParseBytes(r.document()), strings.Split(f.name, "."))
+		return unclearPath(gjson.ParseBytes(r.document()), strings.Split(f.name, "."))
 	default:
 		return false
 	}
 }
 
-// repeatsKey reports whether any key on a path is there twice, or in another letter case.
-func repeatsKey(value gjson.Result, keys []string) bool {
+// unclearPath reports whether a key on a path is there twice or in another letter case, or
+// leads to an object or array, which is read as empty.
+func unclearPath(value gjson.Result, keys []string) bool {
 	for _, key := range keys {
 		var child gjson.Result
 		for name, member := range value.ForEach {
@@ -155,5 +156,5 @@ func repeatsKey(value gjson.Result, keys []string) bool {
 		}
 		value = child
 	}
-	return false
+	return value.Type == gjson.JSON
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-const gitlabToken = "X-Gitlab-Token" //nolint:gosec // a header's name
+const gitlabToken = "X-Gitlab-Token"
 
 func developerPresets() []preset {
 	linearStamp := path("webhookTimestamp")

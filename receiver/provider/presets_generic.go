@@ -2,7 +2,7 @@ package provider
 
 import (
 	"cmp"
-	"crypto/sha1" //nolint:gosec // some senders still sign with HMAC-SHA1, which is sound
+	"crypto/sha1"
 	"crypto/sha256"
 	"crypto/sha512"
 	"hash"

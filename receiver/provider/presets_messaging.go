@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const telegramToken = "X-Telegram-Bot-Api-Secret-Token" //nolint:gosec // a header's name
+const telegramToken = "X-Telegram-Bot-Api-Secret-Token"
 
 // messagingPresets are chat, calls and mail. Where a provider states no tolerance and may not
 // sign its retries afresh, the tolerance is longer than its retry period.

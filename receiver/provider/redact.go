@@ -121,7 +121,7 @@ func (p *Provider) Reverify(r *Request, arrived time.Time) error {
 				return nil
 			}
 		}
-		err = &Refusal{Mismatch, "the credential in " + c.in.String() + " does not match"}
+		err = c.mismatch()
 	}
 	return err
 }

@@ -148,7 +148,7 @@ func checkUnambiguous(r *Request, signed []field) *Refusal {
 	}
 	for _, f := range signed {
 		if f.ambiguous(r) {
-			return &Refusal{Malformed, f.String() + " is signed and appears more than once"}
+			return &Refusal{Malformed, f.String() + " is signed, but is repeated or is not a plain value"}
 		}
 	}
 	return nil
