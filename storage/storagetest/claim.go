@@ -121,6 +121,24 @@ func testClaim(s suite) {
 		require.Equal(t, 2, f.leases(everything(), id)[0].Delivery().Round)
 	})
 
+	for name, keys := range map[string][2]string{"gains": {"", "k"}, "changes": {"k", "other"}, "loses": {"k", ""}} {
+		s.run("a replay that "+name+" its order key waits for the lease that is out", func(_ *testing.T, f *fixture) {
+			id := f.queue(1, keys[0])
+			leases := f.leases(everything(), id)
+			f.edit(id, replay(2, keys[1]))
+			f.leases(everything())
+			f.wakes(billing, func() { f.settle(nil, leases...) })
+			f.inTurn(id)
+		})
+	}
+
+	s.run("a delivery that was put off takes its new place among the others", func(_ *testing.T, f *fixture) {
+		first, second := f.queue(1, ""), f.queue(3, "")
+		f.leases(dueBy(0))
+		f.edit(first, retry(2))
+		f.leases(everything(), first, second)
+	})
+
 	s.run("a lease still ends with its change after a replay", func(t *testing.T, f *fixture) {
 		id := f.queue(1, "")
 		lease := f.leases(everything(), id)[0]

@@ -144,6 +144,13 @@ func testImport(s suite) {
 		f.holds(event.ID, nil)
 	})
 
+	s.run("a payload that is damaged down to nothing does not stop an import", func(t *testing.T, f *fixture) {
+		event := queued(1, "").Event
+		require.NoError(t, f.Import(f.ctx, Stream([]storage.Item{{Event: event}, {Payload: &storage.KeptPayload{ID: event.ID}}}, nil)))
+		_, err := storage.LoadPayload(f.ctx, f.restored(), event.ID)
+		require.ErrorIs(t, err, storage.ErrDamaged)
+	})
+
 	s.run("an import that fails at the end keeps nothing", func(t *testing.T, f *fixture) {
 		f.addEverything()
 		f.addMany(3000, func(i int) *storage.Arrival { return WithBody(queued(i, fmt.Sprint(i%10)), Noise(4000)) })
