@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	adyenBatch batch = "notificationItems"
-	adyenItem        = "NotificationRequestItem."
+	adyenBatch batch  = "notificationItems"
+	adyenItem  string = "NotificationRequestItem."
 )
 
 // adyenItems is the scheme of Adyen's payment webhooks, where each item carries a signature

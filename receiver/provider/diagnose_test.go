@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"maps"
 	"testing"
 	"time"
 
@@ -24,9 +25,7 @@ func TestDiagnoseNamesTheLikelyCause(t *testing.T) {
 	proxied := func(headers ...string) *provider.Request {
 		r := signedSample(t, square)
 		r.URL = "http://localhost:8080/source"
-		for name, values := range request("", headers...).Header {
-			r.Header[name] = values
-		}
+		maps.Copy(r.Header, request("", headers...).Header)
 		return r
 	}
 

@@ -13,7 +13,8 @@ func paymentPresets() []preset {
 		},
 		{
 			name: "paddle", secretHint: "the notification destination's secret key (pdl_ntfset_...)",
-			schemes: []scheme{&signature{in: header("Paddle-Signature"), stampPrefix: "ts=", prefix: "h1=", separator: ";", signed: "{timestamp}:{body}"}},
+			// Paddle's Go library refuses a header with two signatures.
+			schemes: []scheme{&signature{in: header("Paddle-Signature"), stampPrefix: "ts=", prefix: "h1=", separator: ";", sendsOne: true, signed: "{timestamp}:{body}"}},
 			id:      path("event_id"), eventType: path("event_type"),
 			sample: sample{body: `{"event_id":"evt_{id}","event_type":"transaction.completed","occurred_at":"{time}","data":{"id":"txn_{number}","status":"completed"}}`},
 		},

@@ -32,7 +32,7 @@ func TestResignedRequestsPassAtTheTargetDaysLater(t *testing.T) {
 		require.NoError(t, handler.Verify(r, later))
 		require.Equal(t, body, string(r.Body))
 		switch name {
-		case "stripe", "paddle", "pagerduty", "standard-webhooks", "svix", "openai", "clerk", "resend":
+		case "stripe", "pagerduty", "standard-webhooks", "svix", "openai", "clerk", "resend":
 			require.NoError(t, p.Verify(r, later), "the scheme carries every secret's signature")
 		}
 	})

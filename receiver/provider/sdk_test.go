@@ -1,14 +1,23 @@
 package provider_test
 
 import (
+	"bytes"
+	"crypto/ecdsa"
+	"crypto/x509"
+	"encoding/base64"
 	"net/http"
+	"net/http/httptest"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
+	paddle "github.com/PaddleHQ/paddle-go-sdk/v4"
+	"github.com/sendgrid/sendgrid-go/helpers/eventwebhook"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/require"
 	"github.com/stripe/stripe-go/v85/webhook"
+	twilio "github.com/twilio/twilio-go/client"
 
 	"github.com/hookonce/hookonce/receiver/provider"
 )
@@ -57,5 +66,45 @@ func TestSignerPassesTheSDKUnderEachSecret(t *testing.T) {
 	for _, bad := range [][]string{nil, {"plain text"}, {"whsec_"}, {"whsec_not base64"}} {
 		_, err := provider.NewSigner(bad)
 		require.ErrorContains(t, err, "whsec_ followed by base64")
+	}
+}
+
+func TestPaddleSDKAcceptsADeliveryWhileSecretsRotate(t *testing.T) {
+	t.Parallel()
+	p := build(t, provider.Settings{Provider: "paddle", Secrets: []string{secret, "the-previous-secret"}})
+	r := signedSample(t, p)
+	p.Resign(r, time.Now())
+	delivery := httptest.NewRequest(http.MethodPost, targetURL, bytes.NewReader(r.Body))
+	delivery.Header = r.Header
+	ok, err := paddle.NewWebhookVerifier(secret, paddle.VerifierWithTimestampTolerance(time.Minute)).Verify(delivery)
+	require.NoError(t, err)
+	require.True(t, ok)
+}
+
+func TestTwilioSDKAcceptsADeliveryAtTheTargetsURL(t *testing.T) {
+	t.Parallel()
+	p, sdk := preset(t, "twilio"), twilio.NewRequestValidator(secret)
+	for _, body := range []string{"MessageSid=SM1&Body=caf%C3%A9+ok&From=%2B15005550006", `{"sid":"SM1"}`} {
+		r := sign(t, p, request(body))
+		r.URL, r.Query = targetURL, strings.TrimPrefix(r.Query+"&tenant=7", "&")
+		require.False(t, sdk.ValidateBody(r.URL+"?"+r.Query, r.Body, r.Header.Get("X-Twilio-Signature")))
+		p.Resign(r, now())
+		require.True(t, sdk.ValidateBody(r.URL+"?"+r.Query, r.Body, r.Header.Get("X-Twilio-Signature")), body)
+	}
+}
+
+func TestSendGridAgreesWithItsSDK(t *testing.T) {
+	t.Parallel()
+	private, ok := must(x509.ParsePKCS8PrivateKey(must(base64.StdEncoding.DecodeString(secretFor("sendgrid", secret))))).(*ecdsa.PrivateKey)
+	require.True(t, ok)
+	public := b64(must(x509.MarshalPKIXPublicKey(&private.PublicKey)))
+	r := signedSample(t, preset(t, "sendgrid"))
+	require.True(t, must(eventwebhook.VerifySignature(must(eventwebhook.ConvertPublicKeyBase64ToECDSA(public)), r.Body,
+		r.Header.Get(eventwebhook.VerificationHTTPHeader), r.Header.Get(eventwebhook.TimestampHTTPHeader))))
+
+	for _, key := range []string{public, "-----BEGIN PUBLIC KEY-----\r\n" + public + "\r\n-----END PUBLIC KEY-----\r\n"} {
+		p := build(t, provider.Settings{Provider: "sendgrid", Secrets: []string{key}})
+		require.NoError(t, p.Verify(r, now()))
+		require.ErrorContains(t, p.Sign(p.Sample(now()), now()), "public key")
 	}
 }

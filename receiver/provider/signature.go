@@ -18,6 +18,7 @@ type signature struct {
 	in        field
 	prefix    string // stands before each signature
 	separator string // stands between signatures, where there can be several
+	sendsOne  bool   // several are accepted, but only one is made
 	encoding  encoding
 	readKey   keyReader
 	signed    string // a template; the default is {body}
@@ -180,7 +181,7 @@ func (s *signature) write(r *Request, body []byte, stamp string) error {
 			continue
 		}
 		entries = append(entries, s.prefix+s.encoding.encode(raw))
-		if s.separator == "" {
+		if s.separator == "" || s.sendsOne {
 			break
 		}
 	}
