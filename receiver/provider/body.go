@@ -17,6 +17,13 @@ import (
 // Bodies are read before they are known to be authentic, so nothing in this file recurses on
 // a body's nesting or passes over it more than a fixed number of times.
 
+// A form with more fields than this is unreadable as a whole. Reading only its start could miss
+// the second copy of a signed field.
+const (
+	maxFormFields = 10_000
+	maxFormParts  = 1000
+)
+
 // enclosedJSON returns text, less any byte order mark and white space, if it opens and closes
 // as a JSON object or array does, and otherwise nil.
 func enclosedJSON(text []byte) []byte {
@@ -33,7 +40,7 @@ func enclosedJSON(text []byte) []byte {
 // document is the JSON in r: its body, or the field payload of a form, where GitHub, Gitea and
 // Slack put it.
 func (r *Request) document() []byte {
-	if text := enclosedJSON(r.Text()); text != nil {
+	if text := enclosedJSON(r.Text()); text != nil || !r.isForm() {
 		return text
 	}
 	return enclosedJSON([]byte(form("payload").read(r)))
@@ -81,10 +88,11 @@ func (r *Request) formValues(name string) iter.Seq[string] {
 	}
 	return func(yield func(string) bool) {
 		_, params, _ := mime.ParseMediaType(r.Header.Get("Content-Type"))
-		if params["boundary"] == "" {
+		boundary := params["boundary"]
+		if boundary == "" || bytes.Count(r.Text(), []byte("\n--"+boundary)) > maxFormParts {
 			return
 		}
-		parts := multipart.NewReader(bytes.NewReader(r.Text()), params["boundary"])
+		parts := multipart.NewReader(bytes.NewReader(r.Text()), boundary)
 		for part, err := parts.NextPart(); err == nil; part, err = parts.NextPart() {
 			if part.FormName() != name {
 				continue
@@ -99,6 +107,9 @@ func (r *Request) formValues(name string) iter.Seq[string] {
 // encodedValues yields each value of one name in a query or form; one that cannot be decoded is "".
 func encodedValues(encoded []byte, name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
+		if bytes.Count(encoded, []byte("&")) >= maxFormFields {
+			return
+		}
 		for pair := range bytes.SplitSeq(encoded, []byte("&")) {
 			key, value, _ := bytes.Cut(pair, []byte("="))
 			if len(key) >= len(name) && unescape(string(key)) == name && !yield(unescape(string(value))) {

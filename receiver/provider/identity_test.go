@@ -47,6 +47,20 @@ func TestAnUnusableIDMakesANewEvent(t *testing.T) {
 	require.Zero(t, identify(t, withID(t, "none"), request(`{"id":1}`)))
 }
 
+func TestAFormPastItsLimitOfFieldsIsUnreadable(t *testing.T) {
+	t.Parallel()
+	p := withID(t, "form:id")
+	require.Equal(t, "1", identify(t, p, request("id=1"+strings.Repeat("&a=b", 9999))).ID)
+	require.Zero(t, identify(t, p, request("id=1"+strings.Repeat("&a=b", 10_000))))
+
+	parts := func(n int) *provider.Request {
+		const part = "--b\r\nContent-Disposition: form-data; name=\"id\"\r\n\r\n1\r\n"
+		return request(strings.Repeat(part, n)+"--b--\r\n", "Content-Type", "multipart/form-data; boundary=b")
+	}
+	require.Equal(t, "1", identify(t, p, parts(1000)).ID)
+	require.Zero(t, identify(t, p, parts(1001)))
+}
+
 func TestSelectors(t *testing.T) {
 	t.Parallel()
 	const multipart = "--b\r\nContent-Disposition: form-data; name=\"id\"\r\n\r\nm1\r\n--b--\r\n"
