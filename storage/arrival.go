@@ -66,10 +66,17 @@ func (a *Arrival) Seen() Seen {
 
 // Judge compares the arrival with the record under its identity, if any.
 func (a *Arrival) Judge(seen *Seen) Receipt {
-	if seen == nil || !seen.Until.IsZero() && !a.Event.ReceivedAt.Before(seen.Until) {
+	if seen == nil || !a.within(seen) {
 		return Receipt{Event: a.Event.ID}
 	}
 	return Receipt{Event: seen.Event, Repeat: true, Differs: seen.BodySum != a.BodySum}
+}
+
+// within looks both ways, since a refused request may be admitted long after
+// it arrived.
+func (a *Arrival) within(seen *Seen) bool {
+	at := a.Event.ReceivedAt
+	return seen.Until.IsZero() || at.Before(seen.Until) && (a.Window == 0 || at.After(seen.Event.Time().Add(-a.Window)))
 }
 
 // CountOn notes a repeat on the first copy's event. If that adds the arrival's

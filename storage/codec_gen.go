@@ -11,22 +11,40 @@ import (
 // MarshalMsg implements msgp.Marshaler
 func (z *Action) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
-	// map header, size 4
-	// string "t"
-	o = append(o, 0x84, 0xa1, 0x74)
-	o = msgp.AppendTimeExt(o, z.At)
-	// string "w"
-	o = append(o, 0xa1, 0x77)
-	o = msgp.AppendString(o, z.What)
-	// string "g"
-	o = append(o, 0xa1, 0x67)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Targets)))
-	for za0001 := range z.Targets {
-		o = msgp.AppendString(o, z.Targets[za0001])
+	// check for omitted fields
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
+	_ = zb0001Mask
+	if z.Job == "" {
+		zb0001Len--
+		zb0001Mask |= 0x10
 	}
-	// string "b"
-	o = append(o, 0xa1, 0x62)
-	o = msgp.AppendString(o, z.By)
+	// variable map header, size zb0001Len
+	o = append(o, 0x80|uint8(zb0001Len))
+
+	// skip if no fields are to be emitted
+	if zb0001Len != 0 {
+		// string "t"
+		o = append(o, 0xa1, 0x74)
+		o = msgp.AppendTimeExt(o, z.At)
+		// string "w"
+		o = append(o, 0xa1, 0x77)
+		o = msgp.AppendString(o, z.What)
+		// string "g"
+		o = append(o, 0xa1, 0x67)
+		o = msgp.AppendArrayHeader(o, uint32(len(z.Targets)))
+		for za0001 := range z.Targets {
+			o = msgp.AppendString(o, z.Targets[za0001])
+		}
+		// string "b"
+		o = append(o, 0xa1, 0x62)
+		o = msgp.AppendString(o, z.By)
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "j"
+			o = append(o, 0xa1, 0x6a)
+			o = msgp.AppendString(o, z.Job)
+		}
+	}
 	return
 }
 
@@ -85,6 +103,12 @@ func (z *Action) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "By")
 				return
 			}
+		case "j":
+			z.Job, bts, err = msgp.ReadStringBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Job")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -103,7 +127,7 @@ func (z *Action) Msgsize() (s int) {
 	for za0001 := range z.Targets {
 		s += msgp.StringPrefixSize + len(z.Targets[za0001])
 	}
-	s += 2 + msgp.StringPrefixSize + len(z.By)
+	s += 2 + msgp.StringPrefixSize + len(z.By) + 2 + msgp.StringPrefixSize + len(z.Job)
 	return
 }
 

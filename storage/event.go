@@ -39,6 +39,8 @@ type Action struct {
 	Targets []string `msg:"g"`
 	// By says where the request came from.
 	By string `msg:"b"`
+	// Job names the bulk job that did it, which must not do it twice.
+	Job string `msg:"j,omitempty"`
 }
 
 const (

@@ -27,7 +27,7 @@ var (
 type Store interface {
 	// Accept stores an event with its payload, dedupe record and deliveries in
 	// one commit, or counts it as a repeat. It fails rather than waits when
-	// too many writes are queued.
+	// too many writes are queued. Each call needs an event ID of its own.
 	Accept(ctx context.Context, arrival *Arrival) (Receipt, error)
 
 	// Update applies each change atomically, in order, and keeps queues and

@@ -2,6 +2,7 @@ package badger
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/hookonce/hookonce/storage"
@@ -20,17 +21,19 @@ func (s *Store) Claim(_ context.Context, claim storage.Claim) (storage.Claimed, 
 		if err != nil {
 			queue.giveBack(taken)
 			for _, lease := range leases {
-				queue.release(turnOfLease(lease), true)
+				queue.release(lease.Event.ID, true)
 			}
 			return storage.Claimed{}, err
 		}
 		if leases = append(leases, current...); len(current) == len(taken) {
+			// An entry that waited behind a stale one came in a later round.
+			slices.SortStableFunc(leases, func(a, b *storage.Lease) int { return a.Delivery().Due.Compare(b.Delivery().Due) })
 			return storage.Claimed{Leases: leases, Next: next}, nil
 		}
 	}
 }
 
-// take pops due entries and reserves their turns.
+// take pops due entries and reserves them.
 func (s *Store) take(q *targetQueue, claim storage.Claim, limit int) (taken []queuedEntry, next time.Time, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -47,8 +50,7 @@ func (s *Store) take(q *targetQueue, claim storage.Claim, limit int) (taken []qu
 			return taken, due, nil
 		}
 		front.entries = front.entries[1:]
-		turn := turnOf(e.id, e.orderKey)
-		if q.leased[turn] = append(q.leased[turn], e); len(q.leased[turn]) == 1 {
+		if q.reserve(e) {
 			taken = append(taken, e)
 		}
 	}
@@ -101,7 +103,7 @@ func (s *Store) lease(q *targetQueue, taken []queuedEntry) ([]*storage.Lease, er
 		return nil, err
 	}
 	for _, e := range stale {
-		q.release(turnOf(e.id, e.orderKey), false)
+		q.release(e.id, false)
 	}
 	return leases, nil
 }

@@ -43,14 +43,18 @@ func (v *view) has(kind byte) bool {
 }
 
 func (s *Store) importAll(ctx context.Context, items iter.Seq2[storage.Item, error]) error {
-	var ops, notes []operation // notes go last, since they cannot be undone
+	attachments, err := s.attachments()
+	if err != nil {
+		return err
+	}
+	var ops, notes []operation // what may replace something goes last, since that cannot be undone
 	size := 0
 	for item, err := range items {
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
 		op := func(tx *transaction) { tx.importItem(item) }
-		if item.Note != nil {
+		if item.Note != nil || item.Payload != nil && attachments[item.Payload.ID] {
 			notes = append(notes, op)
 			continue
 		}
@@ -96,18 +100,24 @@ func (tx *transaction) importItem(item storage.Item) {
 	}
 }
 
-func (s *Store) undoUnfinishedImport(ctx context.Context) error {
-	var unfinished bool
-	attachments := map[storage.ID]bool{}
-	err := s.read(func(v *view) {
-		if unfinished = v.get(importKey()) != nil; unfinished {
-			for key, value := range v.scan(kindNote) {
-				note := parseNote(key, value)
-				attachments[storage.AttachmentID(note.Kind, note.Key)] = true
-			}
+// attachments has the payload IDs that the store's notes may use.
+func (s *Store) attachments() (map[storage.ID]bool, error) {
+	ids := map[storage.ID]bool{}
+	return ids, s.read(func(v *view) {
+		for key, value := range v.scan(kindNote) {
+			note := parseNote(key, value)
+			ids[storage.AttachmentID(note.Kind, note.Key)] = true
 		}
 	})
-	if err != nil || !unfinished {
+}
+
+func (s *Store) undoUnfinishedImport(ctx context.Context) error {
+	var unfinished bool
+	if err := s.read(func(v *view) { unfinished = v.get(importKey()) != nil }); err != nil || !unfinished {
+		return err
+	}
+	attachments, err := s.attachments()
+	if err != nil {
 		return err
 	}
 	s.log.Warn("removing what an unfinished restore left")

@@ -15,47 +15,56 @@ type queues struct {
 type targetQueue struct {
 	mu      sync.Mutex
 	windows map[string]*window // by source
-	// leased has, for each lease, the entries that wait for it to end: its own
-	// first, then any replay of it and the next with its order key.
-	leased map[turn][]queuedEntry
+	// leased has, for each event that is out, the entry that was leased and then
+	// those that wait for it: a replay of it, or the next with its order key.
+	leased map[storage.ID][]queuedEntry
+	// turns has the event that is out for each order key.
+	turns map[string]storage.ID
 }
-
-// turn is what only one lease may hold: an order key, or else an event.
-type turn struct {
-	orderKey string
-	id       storage.ID
-}
-
-func turnOf(id storage.ID, orderKey string) turn {
-	if orderKey != "" {
-		return turn{orderKey: orderKey}
-	}
-	return turn{id: id}
-}
-
-func turnOfLease(lease *storage.Lease) turn { return turnOf(lease.Event.ID, lease.Delivery().OrderKey) }
 
 func (q *queues) of(target string) *targetQueue {
 	queue, found := q.targets.Load(target)
 	if !found {
-		queue, _ = q.targets.LoadOrStore(target, &targetQueue{windows: map[string]*window{}, leased: map[turn][]queuedEntry{}})
+		queue, _ = q.targets.LoadOrStore(target, &targetQueue{
+			windows: map[string]*window{},
+			leased:  map[storage.ID][]queuedEntry{},
+			turns:   map[string]storage.ID{},
+		})
 	}
 	return queue.(*targetQueue)
 }
 
+// reserve marks an entry as leased, or else leaves it to wait for the lease
+// that is in its way. It needs the lock.
+func (q *targetQueue) reserve(e queuedEntry) bool {
+	holder, waits := q.turns[e.orderKey]
+	if !waits {
+		holder, waits = e.id, q.leased[e.id] != nil
+	}
+	q.leased[holder] = append(q.leased[holder], e)
+	if !waits && e.orderKey != "" {
+		q.turns[e.orderKey] = e.id
+	}
+	return !waits
+}
+
 func (q *targetQueue) giveBack(taken []queuedEntry) {
 	for _, e := range taken {
-		q.release(turnOf(e.id, e.orderKey), true)
+		q.release(e.id, true)
 	}
 }
 
-// release ends a turn, and reports whether that put anything in a window.
-func (q *targetQueue) release(t turn, stillQueued bool) bool {
+// release ends a lease, and reports whether that put anything in a window.
+func (q *targetQueue) release(id storage.ID, stillQueued bool) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	waiting := q.leased[t]
-	delete(q.leased, t)
-	if !stillQueued && len(waiting) > 0 {
+	waiting := q.leased[id]
+	if waiting == nil {
+		return false
+	}
+	delete(q.leased, id)
+	delete(q.turns, waiting[0].orderKey)
+	if !stillQueued {
 		waiting = waiting[1:]
 	}
 	for _, e := range waiting {
@@ -90,7 +99,7 @@ func (s *Store) announce(queued []queuedEntry, released []release) {
 	gained := map[string]bool{}
 	for _, r := range released {
 		target := r.lease.Target
-		if s.queues.of(target).release(turnOfLease(r.lease), r.stillQueued) {
+		if s.queues.of(target).release(r.lease.Event.ID, r.stillQueued) {
 			gained[target] = true
 		}
 	}
