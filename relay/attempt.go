@@ -1,0 +1,80 @@
+package relay
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/hookonce/hookonce/storage"
+)
+
+const (
+	// leaseMargin is how much longer than the target's time-out a lease lasts,
+	// and startWithin how much of that may pass before the attempt starts.
+	leaseMargin = 10 * time.Second
+	startWithin = 8 * time.Second
+	// largeBodies bounds the bytes that one lane holds in bodies too large to
+	// come with their lease.
+	largeBodies    = 64 << 20
+	longestExcerpt = 1024
+)
+
+// try makes the attempt for a lease, unless it cannot or it is too late.
+func (l *lane) try(r *result, claimedAt time.Time) {
+	event, delivery, target := r.lease.Event, r.lease.Delivery(), r.plan.target
+	if size := int64(min(event.Size, largeBodies)); r.lease.Payload == nil {
+		if l.memory.Acquire(l.working, size) != nil {
+			return
+		}
+		defer l.memory.Release(size)
+	}
+	payload, err := l.payload(r.lease)
+	if errors.Is(err, storage.ErrDamaged) {
+		r.verdict = verdict{outcome: Refused, reason: describe(err)}
+		return
+	}
+	if err != nil {
+		l.log.Warn("cannot read an event's body", "event", event.ID, "error", err)
+		sleep(l.working, storeRetry)
+		return
+	}
+
+	out, err := Compose(target, Message{
+		Event:    event,
+		Request:  Stored(payload),
+		Provider: r.plan.config.Sources[event.Source].Provider,
+		Key:      delivery.Key,
+		Attempt:  delivery.Tries + 1,
+	}, time.Now())
+	if err != nil {
+		r.verdict = verdict{outcome: Refused, reason: describe(err)}
+		return
+	}
+
+	start := time.Now()
+	if start.Sub(claimedAt) > startWithin {
+		return // the attempt could outlast the lease, and run beside another node's
+	}
+	reply := r.plan.sender.Send(l.attempts, out)
+	if reply.Status == 0 && l.attempts.Err() != nil {
+		return // we cut it off, which says nothing of the target
+	}
+	end := time.Now()
+	r.verdict = judge(target, reply, end)
+	r.attempt = &storage.Attempt{
+		At:       start,
+		Duration: end.Sub(start),
+		Status:   reply.Status,
+		Error:    reply.Error,
+		Reply:    strings.Clone(clip(reply.Body, longestExcerpt)),
+	}
+	l.observer.Attempted(event, l.name, *r.attempt, r.outcome)
+}
+
+func (l *lane) payload(lease *storage.Lease) (*storage.Payload, error) {
+	if sealed := lease.Payload; sealed != nil {
+		lease.Payload = nil // results may queue up, and bodies must not
+		return sealed.Open()
+	}
+	return storage.LoadPayload(l.attempts, l.store, lease.Event.ID)
+}
