@@ -1,0 +1,175 @@
+package control
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookonce/hookonce/relay"
+	"github.com/hookonce/hookonce/storage"
+)
+
+const (
+	// searchTime is how long one page of a text search may take.
+	searchTime  = 600 * time.Millisecond
+	searchBatch = 256
+	// searchBytes bounds the bodies that a search holds at once.
+	searchBytes = 8 << 20
+)
+
+// Find returns the event with an ID of either kind. The source may be empty
+// unless several have a provider's ID in common.
+func (c *Control) Find(ctx context.Context, id, source string) (*storage.Event, error) {
+	id = strings.TrimSpace(id)
+	events, gone, err := c.lookUp(ctx, id, storage.Filter{Source: source})
+	switch {
+	case err != nil:
+		return nil, err
+	case len(events) == 1:
+		return events[0], nil
+	case len(events) > 1:
+		var choices []string
+		for _, event := range events {
+			choices = append(choices, event.Source+" ("+event.ID.String()+")")
+		}
+		return nil, mistake(Conflict, "%q is in several sources: %s; name the source, or use hookonce's ID", id, strings.Join(choices, ", "))
+	case gone:
+		return nil, mistake(NotFound, "the event %q was received, but has since expired or been erased", id)
+	}
+	return nil, mistake(NotFound, "no event has the ID %q", id)
+}
+
+// lookUp also reports whether only a dedupe record is left of some event.
+func (c *Control) lookUp(ctx context.Context, id string, filter storage.Filter) (events []*storage.Event, gone bool, err error) {
+	records, err := c.store.Find(ctx, storage.IdentityOfID(id))
+	if err != nil {
+		return nil, false, err
+	}
+	var ids []storage.ID
+	for _, record := range records {
+		ids = append(ids, record.Event)
+	}
+	own, notOurs := storage.ParseID(id)
+	if notOurs == nil {
+		ids = slices.Insert(ids, 0, own)
+	}
+	for _, candidate := range ids {
+		event, err := c.store.Event(ctx, candidate)
+		switch {
+		case errors.Is(err, storage.ErrNotFound):
+			gone = gone || candidate != own
+		case err != nil:
+			return nil, false, err
+		case !filter.Matches(event):
+		case candidate == own:
+			return []*storage.Event{event}, false, nil
+		default:
+			events = append(events, event)
+		}
+	}
+	return events, gone, nil
+}
+
+// Selection is a filter and, perhaps, text to look for.
+type Selection struct {
+	storage.Filter
+	// Text is an ID of either kind. If no event has that ID, it is looked for
+	// in IDs and bodies, in any letter case.
+	Text string `json:"q,omitempty"`
+}
+
+func (s Selection) check() error {
+	if s.Status != "" && !slices.Contains(storage.Statuses(), s.Status) {
+		return mistake(Invalid, "%q is not a status; use pending, delivered, dead, discarded or unrouted", s.Status)
+	}
+	return nil
+}
+
+// Page is part of a list of events.
+type Page struct {
+	Events []*storage.Event
+	// Next is where the next page starts, or zero if there is none. A text
+	// search that runs out of time has a Next even with few events or none,
+	// and its time says how far the search got.
+	Next storage.ID
+}
+
+// List returns a page of events, newest first, from after a cursor that is
+// zero or an earlier page's Next.
+func (c *Control) List(ctx context.Context, selection Selection, after storage.ID, limit int) (Page, error) {
+	if err := selection.check(); err != nil {
+		return Page{}, err
+	}
+	return c.page(ctx, storage.Query{Filter: selection.Filter, After: after, Limit: limit}, selection.Text)
+}
+
+func (c *Control) page(ctx context.Context, query storage.Query, text string) (Page, error) {
+	if text = strings.TrimSpace(text); text != "" {
+		return c.search(ctx, query, text)
+	}
+	limit := query.Limit
+	query.Limit++
+	events, err := c.store.List(ctx, query)
+	if len(events) > limit {
+		return Page{Events: events[:limit], Next: events[limit-1].ID}, err
+	}
+	return Page{Events: events}, err
+}
+
+func (c *Control) search(ctx context.Context, query storage.Query, text string) (Page, error) {
+	if named, _, err := c.lookUp(ctx, text, storage.Filter{}); err != nil || len(named) > 0 {
+		named = slices.DeleteFunc(named, func(e *storage.Event) bool { return !query.Matches(e) || !query.Range().Contains(e.ID) })
+		slices.SortFunc(named, func(a, b *storage.Event) int { return b.ID.Compare(a.ID) })
+		return Page{Events: named}, err
+	}
+
+	var page Page
+	limit, needle, start := query.Limit, bytes.ToLower([]byte(text)), time.Now()
+	query.Limit = searchBatch
+	for events, err := range storage.Pages(ctx, c.store, query) {
+		if err != nil {
+			return Page{}, err
+		}
+		for len(events) > 0 {
+			run := leadingRun(events)
+			payloads, err := c.store.Payloads(ctx, run...)
+			if err != nil {
+				return Page{}, err
+			}
+			for i, event := range events[:len(run)] {
+				if mentions(event, payloads[i], needle) {
+					page.Events = append(page.Events, event)
+				}
+				if len(page.Events) == limit || time.Since(start) > searchTime {
+					page.Next = event.ID
+					return page, nil
+				}
+			}
+			events = events[len(run):]
+		}
+	}
+	return page, nil
+}
+
+// leadingRun names as many of the events as fit in memory together.
+func leadingRun(events []*storage.Event) (ids []storage.ID) {
+	size := 0
+	for _, event := range events {
+		ids = append(ids, event.ID)
+		if size += event.Size; size >= searchBytes {
+			break
+		}
+	}
+	return ids
+}
+
+func mentions(event *storage.Event, sealed storage.Sealed, needle []byte) bool {
+	if bytes.Contains(bytes.ToLower([]byte(event.ID.String()+" "+event.ProviderID)), needle) {
+		return true
+	}
+	payload, err := sealed.Open()
+	return err == nil && bytes.Contains(bytes.ToLower(relay.Stored(payload).Text()), needle)
+}
