@@ -51,7 +51,7 @@ func Start(t testing.TB, settings ...string) *Server {
 	}
 
 	initdb := s.command("initdb", "--no-sync", "--locale=C", "--encoding=UTF8",
-		"--username=postgres", "--auth=scram-sha-256", "--pwfile=password")
+		"--username=postgres", "--auth=md5", "--pwfile=password")
 	passwordFile := filepath.Join(s.dir, "password")
 	require.NoError(t, os.WriteFile(passwordFile, []byte(s.Password), 0o600))
 	require.NoError(t, os.Chmod(passwordFile, 0o644)) // the directory keeps others out
