@@ -193,6 +193,7 @@ func (c *Config) RestartNeeded(next *Config) []string {
 		{"admin.base_path", c.Admin.BasePath != next.Admin.BasePath},
 		{"storage.path", c.Storage.Path != next.Storage.Path},
 		{"storage.postgres", c.Storage.Postgres != next.Storage.Postgres},
+		{"storage.min_free", c.Storage.MinFree != next.Storage.MinFree},
 	} {
 		if setting.changed {
 			names = append(names, setting.name)

@@ -2,6 +2,8 @@ package badger
 
 import (
 	"fmt"
+	"math"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/sys/unix"
@@ -17,22 +19,31 @@ const (
 	highestFloor = 128 << 20
 	inodeReserve = 1024
 	inodeFloor   = 256
+	// compactionFiles is the descriptors kept for logs and for new tables.
+	compactionFiles = 128
 )
 
 type disk struct {
 	dir            string
 	reserve, floor int64
+	// Each of Badger's tables holds a descriptor.
+	tables     atomic.Int64
+	mostTables int64
 }
 
 type room struct{ bytes, inodes int64 }
 
-func newDisk(dir string, minFree int64) disk {
-	floor := min(max(minFree/4, lowestFloor), highestFloor)
-	return disk{dir: dir, reserve: max(minFree, 2*floor), floor: floor}
+func newDisk(options Options) *disk {
+	floor := min(max(options.MinFree/4, lowestFloor), highestFloor)
+	d := &disk{dir: options.Dir, reserve: max(options.MinFree, 2*floor), floor: floor, mostTables: math.MaxInt64}
+	if files := int64(options.OpenFiles); files > 0 {
+		d.mostTables = files - min(files/2, compactionFiles)
+	}
+	return d
 }
 
 // spare measures the disk, and fails if it is below the floor.
-func (d disk) spare() (room, error) {
+func (d *disk) spare() (room, error) {
 	var stat unix.Statfs_t
 	if err := unix.Statfs(d.dir, &stat); err != nil {
 		return room{}, fmt.Errorf("%w: measuring the disk: %w", storage.ErrUnavailable, err)
@@ -45,7 +56,10 @@ func (d disk) spare() (room, error) {
 }
 
 // admits reports whether size more bytes leave the reserve whole.
-func (d disk) admits(free room, size int64) error {
+func (d *disk) admits(free room, size int64) error {
+	if d.tables.Load() > d.mostTables {
+		return fmt.Errorf("%w: it has outgrown the limit on open files; raise that limit", storage.ErrUnavailable)
+	}
 	return free.atLeast(room{d.reserve + size, inodeReserve})
 }
 

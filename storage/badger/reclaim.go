@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"maps"
 	"os"
 	"sync"
 	"time"
@@ -17,46 +18,68 @@ const (
 	reclaimEvery = 10 * time.Second
 	// A segment is sparse when less than one part in this many is needed.
 	sparseRatio = 4
-	wipeBatch   = 4096
 	moveBatch   = 1 << 20
+	// worthCompacting is in events removed.
+	worthCompacting = 10_000
 )
+
+// reclaimer gives back the disk space of what is gone.
+type reclaimer struct {
+	*Store
+	// earlier is the segments as the last pass found them.
+	earlier map[uint32]segmentUse
+	// peak is the most events seen since the tables were last compacted.
+	peak int64
+}
 
 func (s *Store) startReclaiming() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
-		var earlier map[uint32]segmentUse
+		r := reclaimer{Store: s}
 		for ticks := time.Tick(reclaimEvery); ; {
 			select {
 			case <-ctx.Done():
 				return
 			case <-ticks:
 			}
-			uses := s.ledger.segmentUses()
-			if err := s.reclaim(ctx, uses, earlier); err != nil && ctx.Err() == nil {
+			if err := r.pass(ctx); err != nil && ctx.Err() == nil {
 				s.log.Warn("cannot reclaim disk space", "error", err)
 			}
-			earlier = uses
 		}
 	})
 	return func() { cancel(); running.Wait() }
 }
 
-// reclaim gives back the disk space of payloads that are gone.
-func (s *Store) reclaim(ctx context.Context, uses, earlier map[uint32]segmentUse) error {
+func (r *reclaimer) pass(ctx context.Context) error {
+	uses := r.ledger.segmentUses()
 	var errs []error
 	for segment, use := range uses {
 		// A segment that is still emptying is not worth moving.
-		if use.live == 0 || use.live < use.end/sparseRatio && use == earlier[segment] {
-			errs = append(errs, s.retire(ctx, segment))
+		if use.live == 0 || use.live < use.end/sparseRatio && use == r.earlier[segment] {
+			errs = append(errs, r.retire(ctx, segment))
 		}
 	}
-	errs = append(errs, s.wipeErased(ctx))
+	errs = append(errs, r.wipeErased(ctx), r.compactIfShrunk(ctx, maps.Equal(uses, r.earlier) && r.Ready(ctx) == nil))
 	// The value log holds only the rare record that is too large for a table.
-	if err := s.db.RunValueLogGC(0.5); !errors.Is(err, badger.ErrNoRewrite) {
+	if err := r.db.RunValueLogGC(0.5); !errors.Is(err, badger.ErrNoRewrite) {
 		errs = append(errs, err)
 	}
+	r.earlier = uses
+	r.disk.tables.Store(int64(len(r.db.Tables())))
 	return errors.Join(errs...)
+}
+
+// compactIfShrunk stands in for the compactions that writes would bring about.
+// It waits for a store that is idle and has room.
+func (r *reclaimer) compactIfShrunk(ctx context.Context, idle bool) error {
+	counts, err := r.Counts(ctx)
+	events := counts.Events(storage.Filter{})
+	if r.peak = max(r.peak, events); err != nil || !idle || r.peak-events < max(events, worthCompacting) {
+		return err
+	}
+	r.peak = events
+	return r.db.Flatten(1)
 }
 
 // retire moves what is still needed out of a segment, and deletes it.
@@ -122,47 +145,4 @@ func (tx *transaction) movePayload(id storage.ID, from location, sealed storage.
 		tx.dropPayload(id, false)
 		tx.addPayload(id, sealed)
 	}
-}
-
-// wipeErased overwrites erased payloads with zeros.
-func (s *Store) wipeErased(ctx context.Context) error {
-	for {
-		bySegment := map[uint32][]location{}
-		var done []operation
-		err := s.read(func(v *view) {
-			for key := range v.scan(kindWipe) {
-				at := parseLocation(key[1:])
-				bySegment[at.segment] = append(bySegment[at.segment], at)
-				if done = append(done, func(tx *transaction) { tx.delete(at.appendTo([]byte{kindWipe})) }); len(done) == wipeBatch {
-					return
-				}
-			}
-		})
-		if err != nil || len(done) == 0 {
-			return err
-		}
-		s.ledger.outwaitReaders()
-		for segment, locations := range bySegment {
-			if err := wipe(s.bodies.path(segment), locations); err != nil && !errors.Is(err, os.ErrNotExist) {
-				return err
-			}
-		}
-		if err := s.writer.Write(ctx, done...); err != nil || len(done) < wipeBatch {
-			return err
-		}
-	}
-}
-
-func wipe(path string, locations []location) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	for _, at := range locations {
-		if _, err := file.WriteAt(make([]byte, at.size), at.offset); err != nil {
-			return err
-		}
-	}
-	return file.Sync()
 }

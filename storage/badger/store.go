@@ -27,7 +27,10 @@ type Options struct {
 	Dir string
 	// MinFree is the free space, in bytes, below which Accept fails.
 	MinFree int64
-	Log     *slog.Logger
+	// OpenFiles is how many descriptors the store may use, or zero for any
+	// number. Accept fails rather than let it grow past that.
+	OpenFiles int
+	Log       *slog.Logger
 	// OnFailure is called once if a write has an unknown outcome. The store
 	// takes no more writes after that, and the process should exit.
 	OnFailure func(error)
@@ -39,7 +42,7 @@ type Store struct {
 
 	log       *slog.Logger
 	lock      *flock.Flock
-	disk      disk
+	disk      *disk
 	db        *badger.DB
 	bodies    *bodyLog
 	ledger    *ledger
@@ -56,7 +59,7 @@ var _ storage.Store = (*Store)(nil)
 
 // Open opens the store in a directory, creating it if need be.
 func Open(options Options) (*Store, error) {
-	s := &Store{log: options.Log, onFailure: options.OnFailure, disk: newDisk(options.Dir, options.MinFree)}
+	s := &Store{log: options.Log, onFailure: options.OnFailure, disk: newDisk(options)}
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}
@@ -77,6 +80,7 @@ func (s *Store) open(dir string) (err error) {
 	if s.db, err = openDatabase(filepath.Join(dir, "records"), s); err != nil {
 		return err
 	}
+	s.disk.tables.Store(int64(len(s.db.Tables())))
 	if s.ledger, err = loadLedger(s.db); err != nil {
 		return err
 	}
