@@ -5,32 +5,23 @@ package monitor
 import (
 	"context"
 	"log/slog"
-	"net/http"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hookonce/hookonce/configs"
 	"github.com/hookonce/hookonce/receiver"
-	"github.com/hookonce/hookonce/receiver/provider"
-	"github.com/hookonce/hookonce/relay"
 	"github.com/hookonce/hookonce/relay/control"
 	"github.com/hookonce/hookonce/storage"
 )
 
-// Meter counts what the receiver and the relay do.
-type Meter struct{}
-
-// NewMeter returns a Meter at zero.
-func NewMeter() *Meter { return &Meter{} }
-
-// Received implements receiver.Observer.
-func (m *Meter) Received(source string, repeat bool, took time.Duration) {}
-
-// Refused implements receiver.Observer.
-func (m *Meter) Refused(source string, cause provider.Cause) {}
-
-// Attempted implements relay.Observer.
-func (m *Meter) Attempted(event *storage.Event, target string, attempt storage.Attempt, outcome relay.Outcome) {
-}
+const (
+	flushEvery = 3 * time.Second
+	checkEvery = 3 * time.Second
+	pruneEvery = time.Hour
+	// storeTimeout keeps a store that hangs from holding up a scrape or an alert.
+	storeTimeout = 3 * time.Second
+)
 
 // Options are a Monitor's parts.
 type Options struct {
@@ -44,79 +35,75 @@ type Options struct {
 }
 
 // Monitor answers how things stand.
-type Monitor struct{ Options }
+type Monitor struct {
+	options Options
+	journal *journal
+	alerter *alerter
+	// reloadError is nil unless the last reload failed.
+	reloadError atomic.Pointer[error]
+	// checked is what the last check for alerts found.
+	checked atomic.Pointer[survey]
+}
 
 // New returns a Monitor that stores and sends nothing until Run.
-func New(options Options) *Monitor { return &Monitor{options} }
+func New(options Options) *Monitor {
+	return &Monitor{options: options, journal: newJournal(options), alerter: newAlerter(options)}
+}
 
-// Run stores activity and sends alerts until ctx ends.
-func (m *Monitor) Run(ctx context.Context) { <-ctx.Done() }
+// Run stores activity and sends alerts until ctx ends, and then stores what is
+// left. Stop it after the receiver and the relay, and before the store.
+func (m *Monitor) Run(ctx context.Context) {
+	var chores sync.WaitGroup
+	chores.Go(func() { m.repeat(ctx, flushEvery, "cannot store recent activity", m.journal.flush) })
+	chores.Go(func() { m.repeat(ctx, pruneEvery, "cannot prune old activity", m.prune) })
+	chores.Go(func() { m.repeat(ctx, checkEvery, "cannot check for alerts", m.check) })
+	chores.Wait()
+	if err := m.journal.flush(context.WithoutCancel(ctx)); err != nil {
+		m.options.Log.Warn("cannot store recent activity", "error", err)
+	}
+}
+
+// repeat does a chore now and in each period. It logs the first of a run of failures.
+func (m *Monitor) repeat(ctx context.Context, period time.Duration, complaint string, chore func(context.Context) error) {
+	failing := false
+	for ticks := time.Tick(period); ; {
+		err := chore(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			m.options.Log.Warn(complaint, "error", err)
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+	}
+}
+
+func (m *Monitor) check(ctx context.Context) error {
+	found, err := m.survey(ctx)
+	if err != nil {
+		return err
+	}
+	m.checked.Store(found)
+	m.alerter.announce(ctx, found)
+	return nil
+}
+
+func (m *Monitor) prune(ctx context.Context) error {
+	if err := m.journal.prune(ctx); err != nil {
+		return err
+	}
+	return m.alerter.prune(ctx)
+}
 
 // Reloaded takes the result of each reload of the settings.
-func (m *Monitor) Reloaded(err error) {}
-
-// Metrics serves the Prometheus metrics.
-func (m *Monitor) Metrics() http.Handler { return http.NotFoundHandler() }
-
-// Bucket is what happened in one stretch of time.
-type Bucket struct {
-	Start                                          time.Time
-	Received, Repeated, Refused, Failed, Delivered int64
+func (m *Monitor) Reloaded(err error) {
+	if err != nil {
+		m.options.Meter.reloads.WithLabelValues("failed").Inc()
+		m.reloadError.Store(&err)
+		return
+	}
+	m.options.Meter.reloads.WithLabelValues("applied").Inc()
+	m.reloadError.Store(nil)
 }
-
-// Activity cuts the last hour or day into even buckets, oldest first.
-func (m *Monitor) Activity(ctx context.Context, span time.Duration) ([]Bucket, error) {
-	return nil, nil
-}
-
-// SourceStats is how one source stands.
-type SourceStats struct {
-	Name, Provider, URL         string
-	Orphaned                    bool
-	Events                      map[storage.Status]int64
-	Received, Repeated, Refused int64
-	LastEvent                   time.Time
-}
-
-// Sources lists the sources by name.
-func (m *Monitor) Sources(ctx context.Context) ([]SourceStats, error) { return nil, nil }
-
-// TargetStats is how one target stands.
-type TargetStats struct {
-	control.Target
-	Attempts, Succeeded int64
-	Latency             time.Duration
-	LastError           string
-	LastErrorAt         time.Time
-	LastErrorEvent      storage.ID
-}
-
-// Targets lists the targets by name.
-func (m *Monitor) Targets(ctx context.Context) ([]TargetStats, error) { return nil, nil }
-
-// Cause is a kind of trouble.
-type Cause string
-
-// The subject of the first four is a target, and of the next two a source.
-// The rest have none.
-const (
-	CauseDown     Cause = "down"
-	CauseDead     Cause = "dead"
-	CauseBacklog  Cause = "backlog"
-	CauseOrphans  Cause = "orphans"
-	CauseRefusals Cause = "refusals"
-	CauseSilent   Cause = "silent"
-	CauseDisk     Cause = "disk"
-	CauseStore    Cause = "store"
-	CauseReload   Cause = "reload"
-)
-
-// Concern is something that needs attention.
-type Concern struct {
-	Cause   Cause
-	Subject string
-	Text    string
-}
-
-// Concerns lists what needs attention now.
-func (m *Monitor) Concerns(ctx context.Context) ([]Concern, error) { return nil, nil }
