@@ -1,0 +1,118 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/hookonce/hookonce/receiver"
+	"github.com/hookonce/hookonce/relay/control"
+	"github.com/hookonce/hookonce/storage"
+)
+
+// jobWait is how long a bulk request waits, so that a small job comes back done.
+const jobWait = time.Second
+
+func (a *api) bulk(verb control.Verb) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		var request BulkRequest
+		if err := decode(c, &request); err != nil {
+			return err
+		}
+		ctx := c.Request().Context()
+		selection, err := a.selection(ctx, request.Values())
+		if err != nil {
+			return err
+		}
+		run := a.start
+		if request.DryRun {
+			run = a.dryRun
+		}
+		job, err := run(ctx, control.Order{Verb: verb, Selection: selection, NewKey: request.NewKey, To: request.To}, a.by(c))
+		if err != nil {
+			return err
+		}
+		if verb == control.VerbErase {
+			if job.Rejections, err = a.Receiver.EraseRefusals(ctx, selection.Source, selectsRefused(selection), request.DryRun); err != nil {
+				return err
+			}
+		}
+		if job.State == control.Running {
+			return c.JSON(http.StatusAccepted, job)
+		}
+		return c.JSON(http.StatusOK, job)
+	}
+}
+
+func (a *api) dryRun(ctx context.Context, order control.Order, by string) (Job, error) {
+	began := time.Now()
+	tally, err := a.Control.DryRun(ctx, order)
+	job := jobOf(control.Job{Order: order, By: by, State: control.Done, Total: tally.Events + tally.Skipped, Tally: tally})
+	job.DryRun, job.StartedAt = true, began.UTC()
+	return job, err
+}
+
+func (a *api) start(ctx context.Context, order control.Order, by string) (Job, error) {
+	job, err := a.Control.Start(ctx, order, by)
+	if err != nil {
+		return Job{}, err
+	}
+	for pause, until := time.Millisecond, time.Now().Add(jobWait); job.State == control.Running && time.Now().Before(until); {
+		time.Sleep(pause)
+		pause = min(2*pause, jobWait/20)
+		// The job has begun, and an error would invite the caller to begin another.
+		if later, err := a.Control.Job(ctx, job.ID.String()); err == nil {
+			job = later
+		}
+	}
+	return jobOf(job), nil
+}
+
+// selectsRefused holds a selection against refused requests, which have neither
+// target nor status.
+func selectsRefused(s control.Selection) func(receiver.Refused) bool {
+	text, times := strings.ToLower(s.Text), storage.Query{Filter: s.Filter}.Range()
+	return func(r receiver.Refused) bool {
+		return s.Target == "" && s.Status == "" && times.Contains(r.ID) &&
+			(s.Type == "" || storage.MatchType(s.Type, r.Type)) &&
+			(strings.Contains(strings.ToLower(r.ProviderID), text) || bytes.Contains(bytes.ToLower(r.Text), []byte(text)))
+	}
+}
+
+func (a *api) listJobs(c echo.Context) error {
+	jobs, err := a.Control.Jobs(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, JobList{each(jobs, jobOf)})
+}
+
+func (a *api) showJob(c echo.Context) error {
+	job, err := a.Control.Job(c.Request().Context(), c.Param("id"))
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, jobOf(job))
+}
+
+func (a *api) cancelJob(c echo.Context) error {
+	if err := decodeNothing(c); err != nil {
+		return err
+	}
+	job, err := a.Control.Cancel(c.Request().Context(), c.Param("id"), a.by(c))
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, jobOf(job))
+}
+
+func jobOf(job control.Job) Job {
+	return Job{
+		ID: job.ID, Action: job.Order.Verb, Filter: job.Order.Selection, NewKey: job.Order.NewKey, To: job.Order.To,
+		By: job.By, StartedAt: job.ID.Time().UTC(), State: job.State, Total: job.Total, Tally: job.Tally,
+	}
+}
