@@ -224,12 +224,12 @@ targets:
 func TestRestartNeededNamesWhatAReloadCannotApply(t *testing.T) {
 	t.Parallel()
 	running := parse(t, oneSource)
-	assert.Empty(t, running.RestartNeeded(parse(t, oneTarget+"admin: {token: a-token-of-some-length}\nstorage: {min_free: 0}")))
-	assert.Equal(t, []string{"listen", "admin.listen", "admin.base_path", "storage.path", "storage.postgres"},
+	assert.Empty(t, running.RestartNeeded(parse(t, oneTarget+"admin: {token: a-token-of-some-length}")))
+	assert.Equal(t, []string{"listen", "admin.listen", "admin.base_path", "storage.path", "storage.postgres", "storage.min_free"},
 		running.RestartNeeded(parse(t, oneSource+`
 listen: ":1"
 admin: {listen: ":2", base_path: /x, token: a-token-of-some-length}
-storage: {path: x, postgres: "postgres://db"}`)))
+storage: {path: x, postgres: "postgres://db", min_free: 0}`)))
 }
 
 func TestSecretMasksItself(t *testing.T) {
