@@ -1,5 +1,6 @@
 // Package dashboard renders the operator's pages. It only reads: its buttons
-// call the API, and signing in is left to whoever mounts it.
+// call the API, and signing in is left to whoever mounts it. A page stays live
+// by asking for itself again and swapping the parts marked data-live.
 package dashboard
 
 import (
@@ -49,6 +50,10 @@ func New(options Options) (*Dashboard, error) {
 
 // Pages adds the pages, which must be behind sign-in.
 func (d *Dashboard) Pages(g *echo.Group) {
+	g.GET("/", d.events)
+	g.GET("/events/:id", d.event)
+	g.GET("/targets", d.targets)
+	g.GET("/sources", d.sources)
 }
 
 type signInPage struct{ Message, Next string }
