@@ -55,6 +55,8 @@ type Store struct {
 	closing    sync.Once
 }
 
+var _ storage.Store = (*Store)(nil)
+
 // Open connects, and creates or upgrades the tables in the schema "hookonce".
 func Open(ctx context.Context, options Options) (*Store, error) {
 	config, err := parseURL(options.URL)
@@ -77,9 +79,10 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	s.hints.waiting = make(chan struct{}, 1)
 	s.background.Go(func() { s.watch(listener) })
 	s.background.Go(s.sendHints)
-	s.background.Go(func() { s.every(heartbeat, "renewing ownership of targets", s.renewOwnership) })
-	s.background.Go(func() { s.every(heartbeat, "ending stalled sessions", s.endStalledSessions) })
-	s.background.Go(func() { s.every(heartbeat, "vacuuming", s.vacuum) })
+	s.background.Go(func() { s.everyHeartbeat("renewing ownership of targets", s.renewOwnership) })
+	s.background.Go(func() { s.everyHeartbeat("ending stalled sessions", s.endStalledSessions) })
+	s.background.Go(func() { s.everyHeartbeat("vacuuming the queue", s.vacuumQueue) })
+	s.background.Go(func() { s.everyHeartbeat("vacuuming erased events", s.vacuumErased) })
 	return s, nil
 }
 

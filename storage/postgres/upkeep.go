@@ -14,9 +14,9 @@ const (
 	vacuumChurn = 10_000
 )
 
-// every runs a chore until the store closes. An outage is logged elsewhere.
-func (s *Store) every(interval time.Duration, chore string, do func(context.Context) error) {
-	for sleep(s.life, interval) {
+// everyHeartbeat runs a chore until the store closes. An outage is logged elsewhere.
+func (s *Store) everyHeartbeat(chore string, do func(context.Context) error) {
+	for sleep(s.life, heartbeat) {
 		if err := do(s.life); err != nil && s.Ready(s.life) == nil {
 			s.log.Warn(chore+" failed", "error", err)
 		}
@@ -34,23 +34,30 @@ func (s *Store) endStalledSessions(ctx context.Context) error {
 			AND state_change < now() - $1::interval`, stallTimeout)
 }
 
-// vacuum clears the queue's dead rows, which lie in the way of every claim and
-// pile up too fast for autovacuum's round of a minute. It also frees the rows
-// of erased events.
-func (s *Store) vacuum(ctx context.Context) error {
-	tables := "queue, leases"
-	if s.erased.Swap(false) {
-		tables += ", events, payloads"
-	} else if s.churn.Load() < vacuumChurn {
+// vacuumQueue clears the queue's dead rows, which lie in the way of every claim
+// and pile up too fast for autovacuum's round of a minute.
+func (s *Store) vacuumQueue(ctx context.Context) error {
+	if s.churn.Load() < vacuumChurn {
 		return nil
 	}
 	s.churn.Store(0)
+	return s.vacuum(ctx, "queue, leases")
+}
+
+func (s *Store) vacuumErased(ctx context.Context) error {
+	if !s.erased.Swap(false) {
+		return nil
+	}
+	return s.vacuum(ctx, "events, payloads")
+}
+
+func (s *Store) vacuum(ctx context.Context, tables string) error {
 	start := time.Now()
 	err := s.longJob(ctx, "vacuum", func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, `VACUUM (SKIP_LOCKED, INDEX_CLEANUP on, TRUNCATE off) `+tables)
 		return err
 	})
-	sleep(ctx, 9*time.Since(start)) // so a long backlog costs a tenth of a core at most
+	sleep(ctx, 9*time.Since(start)) // so that large tables cost a tenth of a core at most
 	return err
 }
 
