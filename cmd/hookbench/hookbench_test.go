@@ -19,11 +19,15 @@ func TestScenarios(t *testing.T) {
 	output, err := exec.Command("go", "build", "-o", bin, ".", "../hookonce").CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
+	// The low reserve lets the tests run on a nearly full disk.
+	command := func(args ...string) *exec.Cmd {
+		shared := []string{"--server", filepath.Join(bin, "hookonce"), "--config", "storage: {min_free: 64MiB}"}
+		return exec.Command(filepath.Join(bin, "hookbench"), append(shared, args...)...)
+	}
 	bench := func(t *testing.T, args string) report {
 		t.Helper()
 		t.Parallel()
-		cmd := exec.Command(filepath.Join(bin, "hookbench"), "--json", "--server", filepath.Join(bin, "hookonce"))
-		cmd.Args = append(cmd.Args, strings.Fields(args)...)
+		cmd := command(strings.Fields(args + " --json")...)
 		var stderr bytes.Buffer
 		cmd.Stderr = &stderr
 		stdout, err := cmd.Output()
@@ -70,8 +74,7 @@ func TestScenarios(t *testing.T) {
 	})
 	t.Run("events that never arrive fail the run", func(t *testing.T) {
 		t.Parallel()
-		output, err := exec.Command(filepath.Join(bin, "hookbench"), "--server", filepath.Join(bin, "hookonce"),
-			"--no-baseline", "--events", "5", "--patience", "5s", "--target-config", "types: [other]").CombinedOutput()
+		output, err := command("--no-baseline", "--events", "5", "--patience", "5s", "--target-config", "types: [other]").CombinedOutput()
 		require.Error(t, err)
 		assert.Contains(t, string(output), "Lost:5")
 	})
