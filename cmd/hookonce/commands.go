@@ -4,7 +4,13 @@ import "github.com/spf13/cobra"
 
 // addOperatorCommands adds every command that does not run a server.
 func addOperatorCommands(root *cobra.Command) {
-	addGroup(root, "operate", "Operate:", versionCommand())
+	addGroup(root, "setup", "Set up:", newInitCommand(), newCheckCommand(), newSendCommand())
+	addGroup(root, "look", "Look:", newEventsCommand(), newShowCommand(), newTailCommand(),
+		newTargetsCommand(), newSourcesCommand(), newRejectionsCommand())
+	addGroup(root, "act", "Act:", newReplayCommand(), newDiscardCommand(), newPauseCommand(), newResumeCommand(), newJobsCommand())
+	addGroup(root, "operate", "Operate:", newReverifyCommand(), newEraseCommand(), newBackupCommand(), newRestoreCommand(),
+		newHealthCommand(), newVersionCommand())
+	root.SetCompletionCommandGroupID("setup")
 }
 
 func addGroup(root *cobra.Command, id, title string, commands ...*cobra.Command) {
