@@ -13,8 +13,7 @@ const (
 	// and startWithin how much of that may pass before the attempt starts.
 	leaseMargin = 10 * time.Second
 	startWithin = 8 * time.Second
-	// largeBodies bounds the bytes that one lane holds in bodies too large to
-	// come with their lease.
+	// largeBodies bounds the bytes that one lane holds in large bodies.
 	largeBodies    = 64 << 20
 	longestExcerpt = 1024
 )
@@ -22,7 +21,7 @@ const (
 // try makes the attempt for a lease, unless it cannot or it is too late.
 func (l *lane) try(r *result, claimedAt time.Time) {
 	event, delivery, target := r.lease.Event, r.lease.Delivery(), r.plan.target
-	if size := int64(min(event.Size, largeBodies)); r.lease.Payload == nil {
+	if size := int64(min(event.Size, largeBodies)); size > storage.InlinePayload {
 		if l.memory.Acquire(l.working, size) != nil {
 			return
 		}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -74,7 +75,7 @@ func forwardedHeaders(stored http.Header) http.Header {
 	header["User-Agent"] = []string{"hookonce"}
 	for name, values := range stored {
 		if forwarded(name) {
-			header[name] = values[:len(values):len(values)]
+			header[name] = slices.Clip(values)
 		}
 	}
 	for _, list := range stored["Connection"] {

@@ -13,27 +13,39 @@ import (
 // dispatch starts every attempt that may start now. It returns when to look
 // again, or zero if only a result or a wakeup can change anything.
 func (l *lane) dispatch(now time.Time) time.Time {
-	for l.working.Err() == nil {
+	for ; l.working.Err() == nil; now = time.Now() {
+		if now.Before(l.restUntil) {
+			return l.restUntil
+		}
 		if l.idle && (l.idleUntil.IsZero() || now.Before(l.idleUntil)) {
 			return l.idleUntil
 		}
-		if l.gate.Paused {
-			if l.readGate() != nil || l.gate.Paused {
-				l.idle, l.idleUntil = true, now.Add(recheck)
+		if !l.gateKnown || l.gate.Paused {
+			if err := l.readGate(); err != nil {
+				l.rest(err)
 				continue
 			}
+		}
+		if l.gate.Paused {
+			l.idle, l.idleUntil = true, now.Add(recheck)
+			continue
 		}
 		room, notBefore := l.room(now)
 		if room <= 0 {
 			return notBefore
 		}
-		if err := l.claimAndStart(room, now); err != nil && l.working.Err() == nil {
-			l.log.Warn("cannot read the queue", "error", err)
-			return now.Add(storeRetry)
+		if err := l.claimAndStart(room, now); err != nil {
+			l.rest(err)
 		}
-		now = time.Now()
 	}
 	return time.Time{}
+}
+
+func (l *lane) rest(cause error) {
+	if l.working.Err() == nil {
+		l.log.Warn("cannot read the queue", "error", cause)
+	}
+	l.restUntil = time.Now().Add(storeRetry)
 }
 
 // room is how many attempts may start now. If none, it also says until when,
@@ -43,7 +55,7 @@ func (l *lane) room(now time.Time) (int, time.Time) {
 	if l.breaker.ramp > 0 {
 		room = min(room, l.breaker.ramp)
 	}
-	if room -= l.inFlight; room <= 0 || l.gate.Paused || l.breaker.tripped() && l.breaker.probing {
+	if room -= l.inFlight; room <= 0 || l.gate.Paused {
 		return 0, time.Time{}
 	}
 
@@ -85,7 +97,7 @@ func (l *lane) claimAndStart(room int, now time.Time) error {
 	// accepted after it can slip through.
 	err = l.readGate()
 	if room, _ = l.room(now); err != nil || room == 0 || probe != l.breaker.tripped() {
-		l.giveBack(leases)
+		l.giveBack(leases, false)
 	} else if probe {
 		l.startProbe(leases, now)
 	} else {
@@ -95,17 +107,19 @@ func (l *lane) claimAndStart(room int, now time.Time) error {
 }
 
 func (l *lane) startProbe(choices []*storage.Lease, now time.Time) {
+	// A crowd of deliveries that always fail must not hide a new one behind it.
+	crowd := len(choices) == probeChoices && !slices.ContainsFunc(choices, isUntried)
 	if chosen, ok := l.breaker.choose(choices, now); ok {
 		l.start(choices[chosen:chosen+1], true, now)
 		choices = slices.Delete(choices, chosen, chosen+1)
 	}
-	l.giveBack(choices)
+	l.giveBack(choices, crowd)
 }
 
-func (l *lane) giveBack(leases []*storage.Lease) {
+func (l *lane) giveBack(leases []*storage.Lease, toTheBack bool) {
 	l.idle = false
 	for _, lease := range leases {
-		l.recorder.record(&result{lease: lease})
+		l.recorder.record(&result{lease: lease, toTheBack: toTheBack})
 	}
 }
 

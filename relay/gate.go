@@ -47,8 +47,8 @@ func (l *lane) readGate() error {
 	gate, _, err := l.gates.Get(l.working, l.name)
 	if err == nil {
 		gate.RetryAfter = latest(gate.RetryAfter, l.gate.RetryAfter) // ours may have failed to save
-		l.gate = gate
-		l.breaker.follow(gate.DownSince)
+		l.gate, l.gateKnown = gate, true
+		l.breaker.follow(gate.DownSince, time.Now())
 	}
 	return err
 }

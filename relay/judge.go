@@ -44,12 +44,15 @@ func judge(target *configs.Target, reply Reply, now time.Time) verdict {
 	case status >= 500 && strings.EqualFold(reply.Header.Get("Idempotent-Replayed"), "true"):
 		return verdict{outcome: Refused, reason: fmt.Sprintf("the target has stored a %d under this key, so only a new key can help", status)}
 	}
-	failed := verdict{outcome: Failed, down: status == 0 || status >= 500}
+	failed := verdict{outcome: Failed, down: looksDown(status)}
 	if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
 		failed.leaveAlone = retryAfter(reply.Header.Get("Retry-After"), now, target.Retry.Max)
 	}
 	return failed
 }
+
+// looksDown is true of the failures that an outage would explain.
+func looksDown(status int) bool { return status == 0 || status >= 500 }
 
 // retryAfter reads seconds or a date. What it cannot read is zero.
 func retryAfter(value string, now time.Time, limit time.Duration) time.Duration {
@@ -82,6 +85,12 @@ type result struct {
 	// us, and neither means that the lease goes back unused.
 	attempt *storage.Attempt
 	verdict
+	// toTheBack sends an unused lease behind all that is due.
+	toTheBack bool
+	// overtaken marks a failure that belongs to an outage which has since ended.
+	overtaken bool
+	// endsOutage is when the outage began that this result ends, if any.
+	endsOutage time.Time
 }
 
 // settle is the change that a result makes to its event.
@@ -99,6 +108,8 @@ func (r *result) settle(event *storage.Event) storage.Fate {
 	case r.outcome == Delivered:
 		delivery.Finish(storage.Delivered) // even if it was discarded meanwhile: the target has it
 	case delivery.Status != storage.Pending:
+	case r.toTheBack:
+		delivery.Due = latest(delivery.Due, time.Now())
 	case r.outcome == Refused:
 		delivery.GiveUp(r.reason)
 	default:
@@ -113,6 +124,10 @@ func (r *result) reschedule(delivery *storage.Delivery) {
 	if budget.Since.IsZero() {
 		budget.Since = end
 	}
+	if r.overtaken {
+		delivery.Due, budget.Wait = end.Add(r.leaveAlone), 0
+		return
+	}
 	if r.probe && r.down { // the queue is held, so this costs the delivery nothing
 		delivery.Due, budget.Wait = end.Add(max(retry.Min, r.leaveAlone)), 0
 		return
@@ -122,6 +137,6 @@ func (r *result) reschedule(delivery *storage.Delivery) {
 		delivery.GiveUp(fmt.Sprintf("still failing after %d attempts, when retry.for ran out", delivery.Tries))
 		return
 	}
-	budget.Wait = max(min(backoff(retry, budget.Failures), retry.For-budget.Spent), r.leaveAlone)
-	delivery.Due = end.Add(budget.Wait)
+	budget.Wait = min(backoff(retry, budget.Failures), retry.For-budget.Spent)
+	delivery.Due = end.Add(max(budget.Wait, r.leaveAlone))
 }

@@ -52,15 +52,18 @@ type lane struct {
 	recorder *recorder
 
 	// The rest is the loop's.
-	plan     *plan
-	gate     Gate
-	breaker  breaker
-	limiter  *rate.Limiter
-	inFlight int
+	plan      *plan
+	gate      Gate
+	gateKnown bool
+	breaker   breaker
+	limiter   *rate.Limiter
+	inFlight  int
 	// idle means that the store has nothing for us before a wakeup, or before
 	// idleUntil if that is set.
 	idle      bool
 	idleUntil time.Time
+	// restUntil keeps a failing store from being asked again at every signal.
+	restUntil time.Time
 }
 
 func newLane(ctx, attempts context.Context, relay *Relay, name string) *lane {
@@ -93,8 +96,7 @@ func (l *lane) run() {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 
-	for l.working.Err() == nil {
-		l.adoptPlan()
+	for l.adoptPlan(); l.working.Err() == nil; l.adoptPlan() {
 		var alarm <-chan time.Time
 		if next := l.dispatch(time.Now()); !next.IsZero() {
 			timer.Reset(time.Until(next))
@@ -120,7 +122,7 @@ func (l *lane) run() {
 	}
 	l.recorder.close()
 	recording.Wait()
-	l.latest.Load().sender.Close()
+	l.plan.sender.Close()
 }
 
 func (l *lane) adoptPlan() {
@@ -143,25 +145,27 @@ func (l *lane) finish(r *result) {
 	if r.plan != l.plan {
 		r.plan.sender.Close()
 	}
+
+	now, before := time.Now(), l.breaker
+	r.overtaken = r.down && r.attempt.At.Before(before.endedAt)
+	turn := l.breaker.observe(r, now)
+	if turn == closed {
+		r.endsOutage = before.failingSince
+	}
 	l.recorder.record(r)
 
-	now := time.Now()
 	if until := now.Add(r.leaveAlone); r.leaveAlone > 0 && until.After(l.gate.RetryAfter) {
 		l.editGate(func(gate *Gate) { gate.RetryAfter = latest(gate.RetryAfter, until) })
 	}
-	wasOpen := l.breaker.open
-	switch l.breaker.observe(r, now) {
-	case opened:
+	switch {
+	case turn == opened:
 		l.log.Warn("the target is down: holding its queue and probing")
-		l.editGate(func(gate *Gate) { gate.DownSince = l.breaker.trippedAt })
-	case closed:
-		l.recorder.releaseDeferred()
-		if wasOpen {
-			l.log.Info("the target is back: releasing its queue")
-			l.editGate(func(gate *Gate) { gate.DownSince = time.Time{} })
-		}
+		l.editGate(func(gate *Gate) { gate.DownSince = before.failingSince })
+	case turn == closed && before.open:
+		l.log.Info("the target is back: releasing its queue")
+		l.editGate(func(gate *Gate) { gate.DownSince = time.Time{} })
 	}
-	if r.probe {
+	if l.breaker.tripped() { // probes reach what is not due yet
 		l.idle = false
 	}
 }

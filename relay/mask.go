@@ -9,14 +9,26 @@ import (
 	"github.com/hookonce/hookonce/configs"
 )
 
-// shortestSecret keeps values such as "1" from masking half of every reply.
-const shortestSecret = 4
+const (
+	// shortestSecret keeps values such as "1" from masking half of every reply.
+	shortestSecret = 4
+	// shortestToken tells a token in a path from a word such as "webhooks".
+	shortestToken = 12
+)
 
 // newMasker hides what a target may echo of its own address and headers, as in
 // "Cannot POST /path", since replies are stored and shown.
 func newMasker(target *configs.Target) *strings.Replacer {
 	address := target.URL
 	secrets := []string{address.Path, address.EscapedPath(), address.RawQuery}
+	for segment := range strings.SplitSeq(address.Path, "/") {
+		if len(segment) >= shortestToken {
+			secrets = append(secrets, segment)
+		}
+	}
+	for pair := range strings.SplitSeq(address.RawQuery, "&") {
+		secrets = append(secrets, pair[strings.IndexByte(pair, '=')+1:])
+	}
 	for _, values := range address.Query() {
 		secrets = append(secrets, values...)
 	}

@@ -3,6 +3,8 @@ package relay
 import (
 	"context"
 	"log/slog"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/hookonce/hookonce/storage"
@@ -19,18 +21,13 @@ const (
 
 // recorder writes a lane's results to the store, in order and in batches.
 type recorder struct {
-	lane *lane
-	// queue carries results, and nil to release what is deferred.
+	lane  *lane
 	queue chan *result
 }
 
 func newRecorder(l *lane) *recorder { return &recorder{lane: l, queue: make(chan *result, unrecorded)} }
 
 func (rec *recorder) record(r *result) { rec.queue <- r }
-
-// releaseDeferred makes every delivery that waits for a retry due now, after
-// the results before it are written.
-func (rec *recorder) releaseDeferred() { rec.queue <- nil }
 
 func (rec *recorder) close() { close(rec.queue) }
 
@@ -41,15 +38,14 @@ func (rec *recorder) run() {
 
 	var results []*result
 	for r := range rec.queue {
-		if r != nil {
-			results = append(results, r)
-		}
-		if r == nil || len(rec.queue) == 0 || len(results) == unrecorded {
+		results = append(results, r)
+		recovered := !r.endsOutage.IsZero()
+		if recovered || len(rec.queue) == 0 || len(results) == unrecorded {
 			rec.persist(ctx, func() error { return rec.write(ctx, results) })
 			results = nil
 		}
-		if r == nil {
-			rec.persist(ctx, func() error { return rec.release(ctx) })
+		if recovered {
+			rec.persist(ctx, func() error { return rec.release(ctx, r.endsOutage) })
 		}
 	}
 }
@@ -76,7 +72,7 @@ func (rec *recorder) write(ctx context.Context, results []*result) error {
 	settled := make([]storage.Delivery, len(results))
 	for i, r := range results {
 		changes[i] = storage.Change{Event: r.lease.Event.ID, Lease: r.lease}
-		if r.outcome != "" {
+		if r.outcome != "" || r.toTheBack {
 			changes[i].Apply = func(event *storage.Event) storage.Fate {
 				fate := r.settle(event)
 				settled[i] = *event.Delivery(r.lease.Target)
@@ -96,7 +92,7 @@ func (rec *recorder) write(ctx context.Context, results []*result) error {
 func (rec *recorder) report(r *result, delivery *storage.Delivery) {
 	log, event := rec.lane.log, r.lease.Event.ID
 	switch {
-	case delivery.Status == storage.Dead:
+	case delivery.Status == storage.Dead && r.outcome != "":
 		log.Error("delivery is dead", "event", event, "reason", delivery.Error)
 	case r.outcome == Failed:
 		log.Warn("attempt failed", "event", event, "attempt", delivery.Tries,
@@ -106,32 +102,42 @@ func (rec *recorder) report(r *result, delivery *storage.Delivery) {
 	}
 }
 
-func (rec *recorder) release(ctx context.Context) error {
-	store, target := rec.lane.store, rec.lane.name
-	for {
-		now := time.Now()
-		ids, err := store.Deferred(ctx, target, now, releaseBatch)
-		if err != nil {
-			return err
+// release makes due what failed in an outage. What failed before it keeps its
+// schedule, or a target that fails now and then would never be given any rest.
+func (rec *recorder) release(ctx context.Context, outage time.Time) error {
+	store, target, now := rec.lane.store, rec.lane.name, time.Now()
+	ids, err := store.Deferred(ctx, target, now, math.MaxInt32)
+	if err != nil {
+		return err
+	}
+	hasten := func(event *storage.Event) storage.Fate {
+		delivery := event.Delivery(target)
+		if delivery.Status != storage.Pending || !failedIn(outage, delivery) {
+			return storage.Unchanged
 		}
-		hasten := func(event *storage.Event) storage.Fate {
-			delivery := event.Delivery(target)
-			if delivery.Status != storage.Pending {
-				return storage.Unchanged
-			}
-			// It arrived before the backlog, so it goes before the backlog.
-			delivery.Due, delivery.Budget.Wait = event.ReceivedAt, 0
-			if delivery.Due.After(now) { // by another clock
-				delivery.Due = now
-			}
-			return storage.Changed
+		// It arrived before the backlog, so it goes before the backlog.
+		delivery.Due, delivery.Budget.Wait = event.ReceivedAt, 0
+		if delivery.Due.After(now) { // by another clock
+			delivery.Due = now
 		}
-		changes := make([]storage.Change, len(ids))
-		for i, id := range ids {
+		return storage.Changed
+	}
+	for batch := range slices.Chunk(ids, releaseBatch) {
+		changes := make([]storage.Change, len(batch))
+		for i, id := range batch {
 			changes[i] = storage.Change{Event: id, Apply: hasten}
 		}
-		if err := store.Update(ctx, changes...); err != nil || len(ids) < releaseBatch {
+		if err := store.Update(ctx, changes...); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+func failedIn(outage time.Time, delivery *storage.Delivery) bool {
+	if len(delivery.Attempts) == 0 {
+		return false
+	}
+	last := delivery.Attempts[len(delivery.Attempts)-1]
+	return looksDown(last.Status) && !last.At.Add(last.Duration).Before(outage)
 }
