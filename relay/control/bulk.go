@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"strings"
+	"time"
 
 	"github.com/hookonce/hookonce/configs"
 	"github.com/hookonce/hookonce/storage"
@@ -44,9 +46,11 @@ type Tally struct {
 
 func (o Order) check(config *configs.Config) error {
 	switch {
+	case o.Verb != VerbReplay && o.Verb != VerbDiscard && o.Verb != VerbErase:
+		return mistake(Invalid, "%q is not a bulk action; use replay, discard or erase", o.Verb)
 	case o.Verb != VerbReplay && (o.NewKey || o.To != ""):
 		return mistake(Invalid, "a new key or another target makes sense only for a replay")
-	case o.Selection == Selection{}:
+	case o.Filter == storage.Filter{} && strings.TrimSpace(o.Text) == "":
 		return mistake(Invalid, "a bulk %s needs a filter; for every event, give a start time long ago", o.Verb)
 	case o.To != "":
 		if err := checkTarget(config, o.To); err != nil {
@@ -64,18 +68,18 @@ func (c *Control) DryRun(ctx context.Context, order Order) (Tally, error) {
 		return Tally{}, err
 	}
 	tally := Tally{Targets: map[string]int64{}}
-	for page, err := range c.walk(ctx, order.Selection, storage.ID{}) {
+	for page, err := range c.walk(ctx, order.upTo(time.Now()), storage.ID{}) {
 		if err != nil {
 			return Tally{}, err
 		}
-		edits, err := c.plan(ctx, order, page.Events, storage.Action{})
-		if err != nil {
-			return Tally{}, err
+		for _, event := range page.Events {
+			e, err := c.plan(ctx, order, event, storage.Action{})
+			if err != nil {
+				return Tally{}, err
+			}
+			e.apply(event) // to our own copy
+			tally.add(e)
 		}
-		for i, e := range edits {
-			e.apply(page.Events[i]) // to our own copy
-		}
-		tally.add(edits)
 	}
 	return tally, nil
 }
@@ -94,34 +98,24 @@ func (c *Control) walk(ctx context.Context, selection Selection, after storage.I
 	}
 }
 
-// plan returns an edit for each event, perhaps with nothing to do.
-func (c *Control) plan(ctx context.Context, order Order, events []*storage.Event, action storage.Action) ([]*edit, error) {
-	config := c.config()
-	edits := make([]*edit, len(events))
-	for i, event := range events {
-		e := &edit{event: event.ID, action: action}
-		e.action.What = string(order.Verb)
-		switch order.Verb {
-		case VerbErase:
-			e.erase = true
-			for _, delivery := range event.Deliveries {
-				e.touched = append(e.touched, delivery.Target)
-			}
-		case VerbDiscard:
-			for _, delivery := range order.selected(event) {
-				e.steps = append(e.steps, discardStep(delivery.Target))
-			}
-		case VerbReplay:
-			r := &replayer{store: c.store, config: config, event: event, newKey: order.NewKey}
-			steps, err := r.bulk(ctx, order)
-			if _, skip := errors.AsType[*Error](err); err != nil && !skip {
-				return nil, err
-			}
-			e.steps, e.action.What = steps, r.action("").What
+// plan returns the event's edit, perhaps with nothing to do.
+func (c *Control) plan(ctx context.Context, order Order, event *storage.Event, action storage.Action) (*edit, error) {
+	e := &edit{event: event.ID, action: action, erase: order.Verb == VerbErase}
+	e.action.What = string(order.Verb)
+	switch order.Verb {
+	case VerbDiscard:
+		for _, delivery := range order.selected(event) {
+			e.steps = append(e.steps, discardStep(delivery.Target))
 		}
-		edits[i] = e
+	case VerbReplay:
+		r := &replayer{store: c.store, config: c.config(), event: event, newKey: order.NewKey}
+		steps, err := r.bulk(ctx, order)
+		if _, skip := errors.AsType[*Error](err); err != nil && !skip {
+			return nil, err
+		}
+		e.steps, e.action.What = steps, r.action("").What
 	}
-	return edits, nil
+	return e, nil
 }
 
 func (o Order) selected(event *storage.Event) (deliveries []storage.Delivery) {
@@ -173,14 +167,14 @@ func (r *replayer) redirected(ctx context.Context, order Order) ([]step, error) 
 	return steps, nil
 }
 
-func (t *Tally) add(edits []*edit) {
+func (t *Tally) add(edits ...*edit) {
 	for _, e := range edits {
-		if len(e.touched) == 0 && !e.erase {
+		if e.skipped() {
 			t.Skipped++
 			continue
 		}
 		t.Events++
-		for _, target := range e.touched {
+		for _, target := range e.touched() {
 			t.Targets[target]++
 		}
 	}

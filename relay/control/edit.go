@@ -16,8 +16,8 @@ type edit struct {
 	action storage.Action
 	steps  []step
 	erase  bool
-	// touched is the targets whose step applied, once the edit has.
-	touched []string
+	// applied is the targets whose step applied, once the edit has.
+	applied []string
 }
 
 // step is what an edit does to one delivery.
@@ -34,13 +34,16 @@ type step struct {
 func (e *edit) change() storage.Change { return storage.Change{Event: e.event, Apply: e.apply} }
 
 func (e *edit) apply(event *storage.Event) storage.Fate {
+	e.applied = nil
 	if e.erase {
+		for _, delivery := range event.Deliveries {
+			e.applied = append(e.applied, delivery.Target)
+		}
 		return storage.Erased
 	}
-	e.touched = nil
 	if job := e.action.Job; job != "" {
 		if i := slices.IndexFunc(event.Actions, func(a storage.Action) bool { return a.Job == job }); i >= 0 {
-			e.touched = event.Actions[i].Targets
+			e.applied = event.Actions[i].Targets
 			return storage.Unchanged // the job got this far before it was interrupted
 		}
 	}
@@ -60,16 +63,23 @@ func (e *edit) apply(event *storage.Event) storage.Fate {
 			delivery = event.Delivery(s.target)
 		}
 		s.do(delivery, action.At)
-		action.Targets = append(action.Targets, s.target)
-		if !s.quiet {
-			e.touched = append(e.touched, s.target)
-		}
+		e.applied = append(e.applied, s.target)
 	}
-	if len(action.Targets) == 0 {
+	if e.skipped() {
 		return storage.Unchanged
 	}
+	action.Targets = e.applied
 	event.Log(action)
 	return storage.Changed
+}
+
+func (e *edit) skipped() bool { return len(e.applied) == 0 && !e.erase }
+
+// touched is the targets to report.
+func (e *edit) touched() []string {
+	return slices.DeleteFunc(slices.Clone(e.applied), func(target string) bool {
+		return slices.ContainsFunc(e.steps, func(s step) bool { return s.quiet && s.target == target })
+	})
 }
 
 func unfinished() []storage.Status { return []storage.Status{storage.Pending, storage.Dead} }
@@ -104,9 +114,9 @@ func (c *Control) carryOut(ctx context.Context, e *edit) ([]string, error) {
 	if err := c.store.Update(ctx, e.change()); err != nil {
 		return nil, err
 	}
-	if len(e.touched) == 0 && !e.erase {
+	if e.skipped() {
 		return nil, mistake(Conflict, "no delivery is dead or pending any more, so nothing was done")
 	}
-	c.log.Info("operator action", "action", e.action.What, "event", e.event, "targets", e.touched, "by", e.action.By)
-	return e.touched, nil
+	c.log.Info("operator action", "action", e.action.What, "event", e.event, "targets", e.applied, "by", e.action.By)
+	return e.applied, nil
 }

@@ -76,8 +76,8 @@ func (c *Control) lookUp(ctx context.Context, id string, filter storage.Filter) 
 // Selection is a filter and, perhaps, text to look for.
 type Selection struct {
 	storage.Filter
-	// Text is an ID of either kind. If no event has that ID, it is looked for
-	// in IDs and bodies, in any letter case.
+	// Text is an ID of either kind. If no event has had that ID, it is looked
+	// for in IDs and bodies, in any letter case.
 	Text string `json:"q,omitempty"`
 }
 
@@ -86,6 +86,14 @@ func (s Selection) check() error {
 		return mistake(Invalid, "%q is not a status; use pending, delivered, dead, discarded or unrouted", s.Status)
 	}
 	return nil
+}
+
+// upTo leaves out the events that arrive after the given millisecond.
+func (s Selection) upTo(last time.Time) Selection {
+	if end := last.Add(time.Millisecond); s.Until.IsZero() || s.Until.After(end) {
+		s.Until = end
+	}
+	return s
 }
 
 // Page is part of a list of events.
@@ -102,6 +110,9 @@ type Page struct {
 func (c *Control) List(ctx context.Context, selection Selection, after storage.ID, limit int) (Page, error) {
 	if err := selection.check(); err != nil {
 		return Page{}, err
+	}
+	if limit < 1 {
+		return Page{}, mistake(Invalid, "the limit must be at least 1")
 	}
 	return c.page(ctx, storage.Query{Filter: selection.Filter, After: after, Limit: limit}, selection.Text)
 }
@@ -120,7 +131,8 @@ func (c *Control) page(ctx context.Context, query storage.Query, text string) (P
 }
 
 func (c *Control) search(ctx context.Context, query storage.Query, text string) (Page, error) {
-	if named, _, err := c.lookUp(ctx, text, storage.Filter{}); err != nil || len(named) > 0 {
+	// An ID whose event is gone still names it: erasing "evt_1" twice must spare "evt_10".
+	if named, gone, err := c.lookUp(ctx, text, storage.Filter{}); err != nil || gone || len(named) > 0 {
 		named = slices.DeleteFunc(named, func(e *storage.Event) bool { return !query.Matches(e) || !query.Range().Contains(e.ID) })
 		slices.SortFunc(named, func(a, b *storage.Event) int { return b.ID.Compare(a.ID) })
 		return Page{Events: named}, err

@@ -72,7 +72,7 @@ func (c *Control) Jobs(ctx context.Context) ([]Job, error) {
 	return slices.SortedFunc(maps.Values(jobs), func(a, b Job) int { return b.ID.Compare(a.ID) }), err
 }
 
-// Cancel stops a job after the page in hand. What it has done stays done.
+// Cancel stops a job after the batch in hand. What it has done stays done.
 func (c *Control) Cancel(ctx context.Context, id, by string) (Job, error) {
 	job, err := c.Job(ctx, id)
 	if err != nil || job.State != Running {

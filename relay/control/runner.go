@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hookonce/hookonce/relay"
 	"github.com/hookonce/hookonce/storage"
 )
 
@@ -15,12 +14,9 @@ const (
 	// abandonedAfter is when a silent job is taken over.
 	abandonedAfter = 5 * time.Second
 	keepJobs       = 24 * time.Hour
-	// orderedWait is how long a job waits for a delivery that may be stuck
-	// behind its order key.
-	orderedWait = 2 * time.Second
 )
 
-var errJobLost = errors.New("the job was cancelled or taken over")
+var errJobOver = errors.New("the job is done, cancelled or taken over")
 
 // RunJobs carries out new and abandoned jobs until ctx ends.
 func (c *Control) RunJobs(ctx context.Context) {
@@ -60,7 +56,7 @@ func (c *Control) runJob(ctx context.Context, job Job) {
 	if err == nil {
 		err = r.run(ctx)
 	}
-	if err != nil && !errors.Is(err, errJobLost) && ctx.Err() == nil {
+	if err != nil && !errors.Is(err, errJobOver) && ctx.Err() == nil {
 		c.log.Warn("a bulk job was interrupted, and will go on", "job", job.ID, "error", err)
 	}
 }
@@ -78,8 +74,8 @@ func (r *runner) save(ctx context.Context, edit func(*Job)) error {
 	if err != nil {
 		return err
 	}
-	if r.job = job; !held || job.State == Cancelled {
-		return errJobLost
+	if r.job = job; !held || job.State != Running {
+		return errJobOver
 	}
 	return nil
 }
@@ -92,7 +88,6 @@ func (r *runner) touch(ctx context.Context) error {
 }
 
 func (r *runner) run(ctx context.Context) error {
-	selection := r.job.Order.Selection
 	if r.job.Cursor.IsZero() {
 		if err := r.count(ctx); err != nil {
 			return err
@@ -100,32 +95,29 @@ func (r *runner) run(ctx context.Context) error {
 	}
 	var earlier []*edit
 	began := time.Now()
-	for page, err := range r.walk(ctx, r.bounded(selection), r.job.Cursor) {
+	for page, err := range r.walk(ctx, r.selection(), r.job.Cursor) {
 		if err != nil {
 			return err
 		}
-		edits, err := r.applyPage(ctx, page)
-		if err != nil || page.Next.IsZero() {
-			return err
-		}
-		// Rest as long as the page took, to leave the store to live traffic.
-		time.Sleep(min(time.Since(began), touchEvery))
-		if r.job.Order.Verb == VerbReplay {
-			if err := r.awaitAttempts(ctx, earlier); err != nil {
+		for more := true; more; more = len(page.Events) > 0 {
+			edits, err := r.applyBatch(ctx, page)
+			if err != nil {
 				return err
 			}
+			// Rest as long as the batch took, to leave the store to live traffic.
+			time.Sleep(min(time.Since(began), touchEvery))
+			if r.job.Order.Verb == VerbReplay {
+				if err := r.awaitAttempts(ctx, earlier); err != nil {
+					return err
+				}
+			}
+			page.Events, earlier, began = page.Events[len(edits):], edits, time.Now()
 		}
-		earlier, began = edits, time.Now()
 	}
 	return nil
 }
 
-func (r *runner) bounded(selection Selection) Selection {
-	if end := r.job.ID.Time().Add(time.Millisecond); selection.Until.IsZero() || selection.Until.After(end) {
-		selection.Until = end
-	}
-	return selection
-}
+func (r *runner) selection() Selection { return r.job.Order.upTo(r.job.ID.Time()) }
 
 func (r *runner) count(ctx context.Context) error {
 	var total int64
@@ -136,7 +128,7 @@ func (r *runner) count(ctx context.Context) error {
 		}
 		total = counts.Events(selection.Filter)
 	} else {
-		for page, err := range r.walk(ctx, r.bounded(selection), storage.ID{}) {
+		for page, err := range r.walk(ctx, r.selection(), storage.ID{}) {
 			if err = errors.Join(err, r.touch(ctx)); err != nil {
 				return err
 			}
@@ -146,67 +138,44 @@ func (r *runner) count(ctx context.Context) error {
 	return r.save(ctx, func(job *Job) { job.Total = total })
 }
 
-func (r *runner) applyPage(ctx context.Context, page Page) ([]*edit, error) {
-	edits, err := r.plan(ctx, r.job.Order, page.Events, storage.Action{By: r.job.By, Job: r.job.ID.String()})
-	if err != nil {
-		return nil, err
+// applyBatch deals with as many of the page's events as make a batch, and
+// returns their edits.
+func (r *runner) applyBatch(ctx context.Context, page Page) ([]*edit, error) {
+	var edits []*edit
+	var changes []storage.Change
+	for _, event := range page.Events {
+		e, err := r.plan(ctx, r.job.Order, event, storage.Action{By: r.job.By, Job: r.job.ID.String()})
+		if err = errors.Join(err, r.touch(ctx)); err != nil {
+			return nil, err
+		}
+		edits, changes = append(edits, e), append(changes, e.change())
+		if r.fills(e, len(edits)) {
+			break
+		}
 	}
-	changes := make([]storage.Change, len(edits))
-	for i, e := range edits {
-		changes[i] = e.change()
+	cursor := page.Next
+	if len(edits) < len(page.Events) {
+		cursor = edits[len(edits)-1].event
+	}
+	if err := r.stillOurs(ctx); err != nil {
+		return nil, err
 	}
 	if err := r.store.Update(ctx, changes...); err != nil {
 		return nil, err
 	}
 	return edits, r.save(ctx, func(job *Job) {
-		job.Tally.add(edits)
-		if job.Cursor = page.Next; page.Next.IsZero() && job.State == Running {
+		job.Tally.add(edits...)
+		if job.Cursor = cursor; cursor.IsZero() && job.State == Running {
 			job.State, job.Total = Done, job.Tally.Events+job.Tally.Skipped
 		}
 	})
 }
 
-// awaitAttempts keeps a replay no more than two pages ahead of its targets.
-// So live events never queue behind a million replays, and cancelling stops
-// the sending too.
-func (r *runner) awaitAttempts(ctx context.Context, edits []*edit) error {
-	last := map[string]storage.ID{}
-	for _, e := range edits {
-		for _, target := range e.touched {
-			last[target] = e.event
-		}
+// stillOurs keeps a job that was cancelled while it rested from doing one more batch.
+func (r *runner) stillOurs(ctx context.Context) error {
+	job, _, err := r.jobs.Get(ctx, r.job.ID.String())
+	if err == nil && (job.Runner != r.job.Runner || job.State != Running) {
+		return errJobOver
 	}
-	start := time.Now()
-	for target, id := range last {
-		for pause := time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
-			waiting, err := r.awaitsAttempt(ctx, id, target, time.Since(start))
-			if err = errors.Join(err, r.touch(ctx), ctx.Err()); err != nil {
-				return err
-			}
-			if !waiting {
-				break
-			}
-			time.Sleep(pause)
-		}
-	}
-	return nil
-}
-
-// awaitsAttempt is false also where waiting would spare live traffic nothing.
-func (r *runner) awaitsAttempt(ctx context.Context, id storage.ID, target string, waited time.Duration) (bool, error) {
-	event, err := r.store.Event(ctx, id)
-	if errors.Is(err, storage.ErrNotFound) {
-		return false, nil
-	}
-	if err != nil {
-		return false, err
-	}
-	config, delivery := r.config(), event.Delivery(target)
-	if delivery.Status != storage.Pending || !delivery.Budget.Since.IsZero() ||
-		delivery.OrderKey != "" && waited > orderedWait ||
-		config.Targets[target] == nil || config.Sources[event.Source] == nil {
-		return false, nil
-	}
-	gate, _, err := relay.Gates(r.store).Get(ctx, target)
-	return !gate.Holding(time.Now()), err
+	return err
 }
