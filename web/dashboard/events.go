@@ -32,8 +32,10 @@ type eventsPage struct {
 
 	// Mistake is what is wrong with the filters, if anything.
 	Mistake string
-	Rows    []row
-	Next    storage.ID
+	// Unlisted leaves the list out of a poll, for which a text search is too much work.
+	Unlisted bool
+	Rows     []row
+	Next     storage.ID
 	// Partial says that a text search ran out of time at Next.
 	Partial bool
 	// NoSuchID says why the text that was searched for is no event's ID.
@@ -73,8 +75,8 @@ func (d *Dashboard) events(c echo.Context) error {
 			page.NoSuchID = mistake.Message
 		}
 	}
-	// A text search reads bodies, which is too much work to poll.
-	if page.Mistake == "" && (selection.Text == "" || !polled(c)) {
+	page.Unlisted = selection.Text != "" && polled(c)
+	if page.Mistake == "" && !page.Unlisted {
 		if err := d.list(ctx, &page, selection, after, now); err != nil {
 			return err
 		}

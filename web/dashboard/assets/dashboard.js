@@ -20,9 +20,10 @@ function morph(node, fresh) {
   const children = [...fresh.childNodes];
   children.forEach((child, i) => {
     const here = node.childNodes[i] ?? null;
-    const kept = child.id ? node.children.namedItem(child.id) : here;
-    if (!kept || kept !== here) node.insertBefore(kept ?? child, here);
-    if (kept) morph(kept, child);
+    const kept = child.id ? node.children.namedItem(child.id) : !here?.id && here;
+    if (!kept) return node.insertBefore(child, here);
+    while (node.childNodes[i] !== kept) node.childNodes[i].remove();
+    morph(kept, child);
   });
   while (node.childNodes.length > children.length) node.lastChild.remove();
 }
@@ -55,12 +56,14 @@ function update(page, hold) {
 
 let timer, latest;
 
-// refresh moves the list's rows if forced to, or if nobody is reading them.
+// refresh moves the list's rows if nobody is reading them. If forced to, it
+// does so anyway, and asks for the whole page rather than the cheap parts.
 async function refresh(force = false) {
   clearTimeout(timer);
   if (document.hidden) return;
   const mine = (latest = {});
-  const reply = await fetch(location.href, { headers: { "Hookonce-Live": "1" }, signal: AbortSignal.timeout(15_000) })
+  const headers = force ? {} : { "Hookonce-Live": "1" };
+  const reply = await fetch(location.href, { headers, signal: AbortSignal.timeout(15_000) })
     .then(async (response) => ({ response, html: await response.text() }))
     .catch(() => null);
   if (mine !== latest) return;
@@ -116,13 +119,15 @@ function toast(text, failed = false) {
 
 // An action takes its button's data, and returns what to tell the operator.
 const actions = {
-  async replay({ event, target }, newKey = false) {
-    const { targets } = await post(`events/${event}/replay`, { target, new_key: newKey });
-    return `Queued for ${targets.join(", ")}, under ${newKey ? "a new" : "the same"} idempotency key.`;
+  async replay({ event, target }) {
+    const { targets } = await post(`events/${event}/replay`, { target });
+    return `Queued for ${targets.join(", ")}, under the usual idempotency key.`;
   },
-  async replayNewKey(data) {
-    const warning = `${data.target} will take it for a different event. If it has acted on this one already, it will act again: a second charge, a second email.`;
-    if (await ask("Replay with a new key?", warning, "Replay with a new key")) return actions.replay(data, true);
+  async replayNewKey({ event, target }) {
+    const warning = `${target} will take it for a different event. If it has acted on this one already, it will act again: a second charge, a second email.`;
+    if (!(await ask("Replay with a new key?", warning, "Replay with a new key"))) return;
+    await post(`events/${event}/replay`, { target, new_key: true });
+    return `Queued for ${target}, under a new idempotency key.`;
   },
   async sendAnyway(data) {
     if (await ask(`Send to ${data.target}?`, "It has not had this event, and may not expect one of its kind.", "Send")) return actions.replay(data);
@@ -142,7 +147,7 @@ const actions = {
     syncSelection();
     const left = boxes.filter((box) => box.checked).length;
     if (failure) throw new Error(`${left} of ${plural(boxes.length, "event")} could not be replayed: ${failure.message}`);
-    return `Queued ${plural(boxes.length, "event")}, under the same idempotency keys.`;
+    return `Queued ${plural(boxes.length, "event")}, under their usual idempotency keys.`;
   },
   async bulk({ verb }) {
     const path = `${verb.toLowerCase()}s`;
@@ -222,14 +227,19 @@ addEventListener("click", ({ target, detail, ctrlKey, metaKey }) => {
   open(link.href, ctrlKey || metaKey ? "_blank" : "_self");
 });
 
+let typing = false;
+addEventListener("pointerdown", () => (typing = false));
+
 addEventListener("change", ({ target }) => {
   if (target.id === "select-all") all("[name=event]").forEach((box) => (box.checked = target.checked));
   if (target.closest(".events")) syncSelection();
   if (target.id === "follow") refresh();
-  if (target.matches("select")) target.form.requestSubmit();
+  // Arrow keys change a select on the way to the option that is wanted.
+  if (target.matches("select") && !typing) target.form.requestSubmit();
 });
 
 addEventListener("keydown", (event) => {
+  typing = true;
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input:not([type=checkbox]), select")) return;
   event.preventDefault();
   find("[name=q]").focus();
