@@ -42,7 +42,9 @@ type reservation struct {
 	size     int64
 	since    time.Time
 	complete bool
-	cutOff   bool
+	// waiting is set while it holds some and asks for more.
+	waiting bool
+	cutOff  bool
 }
 
 func (b *budget) open(response http.ResponseWriter) *reservation {
@@ -75,7 +77,7 @@ func (r *reservation) try(size int64, insist bool) (bool, error) {
 	if insist {
 		b.makeRoom(size, r)
 	}
-	if b.used+size > b.limit {
+	if r.waiting = b.used+size > b.limit; r.waiting {
 		return false, nil
 	}
 	if b.holders == nil {
@@ -89,29 +91,31 @@ func (r *reservation) try(size int64, insist bool) (bool, error) {
 }
 
 // makeRoom cuts off uploads until size bytes are free, or none deserves it.
+// One that keeps up its speed goes only after all the slow ones.
 func (b *budget) makeRoom(size int64, asking *reservation) {
-	for other := range b.holders {
-		if b.used+size <= b.limit {
-			return
-		}
-		age := time.Since(other.since)
-		slow := age >= patience && float64(other.received.Load()) < slowUpload*age.Seconds()
-		if other != asking && !other.complete && (slow || other.size >= 2*size) {
-			other.cutOff = true
-			_ = http.NewResponseController(other.response).SetReadDeadline(time.Now()) // it fails only if the sender has gone
-			b.drop(other)
+	larger := func(other *reservation) bool { return other.size >= 2*size }
+	for _, deserves := range []func(*reservation) bool{(*reservation).slow, larger} {
+		for other := range b.holders {
+			if b.used+size <= b.limit {
+				return
+			}
+			if other != asking && (!other.complete || other.waiting) && deserves(other) {
+				other.cutOff = true
+				_ = http.NewResponseController(other.response).SetReadDeadline(time.Now()) // it fails only if the sender has gone
+				b.used -= other.size
+				delete(b.holders, other)
+			}
 		}
 	}
 }
 
-func (b *budget) drop(r *reservation) {
-	if _, held := b.holders[r]; held {
-		b.used -= r.size
-		delete(b.holders, r)
-	}
+func (r *reservation) slow() bool {
+	age := time.Since(r.since)
+	return age >= patience && float64(r.received.Load()) < slowUpload*age.Seconds()
 }
 
-// arrived says that the sender has done its part, and must not be cut off.
+// arrived says that the sender has done its part, and must not be cut off
+// unless it has to wait for more.
 func (r *reservation) arrived() {
 	if r.size == 0 { // only this request's goroutine writes size
 		r.complete = true
@@ -122,10 +126,18 @@ func (r *reservation) arrived() {
 	r.complete = true
 }
 
-func (r *reservation) release() {
-	if r.size > 0 {
-		r.budget.mu.Lock()
-		defer r.budget.mu.Unlock()
-		r.budget.drop(r)
+// shrink gives back all that is reserved beyond size.
+func (r *reservation) shrink(size int64) {
+	if r.size <= size {
+		return
+	}
+	b := r.budget
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if _, held := b.holders[r]; held {
+		b.used -= r.size - size
+	}
+	if r.size = size; size == 0 {
+		delete(b.holders, r)
 	}
 }

@@ -39,7 +39,7 @@ func read(request *http.Request, w *webhook, memory *reservation) (err error) {
 	}
 	memory.arrived()
 	if err == nil && w.Compressed() {
-		err = inSteps(limit, memory, w.Inflate)
+		err = inflate(w, memory)
 	}
 	if errors.Is(err, provider.ErrTooLarge) {
 		w.Body, w.Content = nil, nil
@@ -47,6 +47,19 @@ func read(request *http.Request, w *webhook, memory *reservation) (err error) {
 			"Its body is larger than max_body, which is %s, and was not kept.", humanize.IBytes(uint64(limit)))}
 	}
 	return err
+}
+
+// inflate holds nothing for a try that failed, or bombs that each waited with a
+// share would keep the budget from one another and from everyone.
+func inflate(w *webhook, memory *reservation) error {
+	forBody := memory.size
+	return inSteps(w.source.MaxBody, memory, func(most int64) error {
+		err := w.Inflate(most)
+		if err != nil {
+			memory.shrink(forBody)
+		}
+		return err
+	})
 }
 
 func readKnown(body io.Reader, size int64, memory *reservation) ([]byte, error) {

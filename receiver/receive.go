@@ -4,23 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
 	"github.com/labstack/echo/v4"
 
 	"github.com/hookonce/hookonce/configs"
 	"github.com/hookonce/hookonce/receiver/listen"
 	"github.com/hookonce/hookonce/receiver/provider"
-	"github.com/hookonce/hookonce/storage"
 	"github.com/hookonce/hookonce/web/problem"
 )
-
-// longestType bounds what every index entry and counter carries.
-const longestType = 256
 
 // webhook is one request on its way in.
 type webhook struct {
@@ -39,12 +33,13 @@ func (r *Receiver) receive(c echo.Context) error {
 		r.options.Observer.Refused("", CauseUnknownSource)
 		return problem.Write(c.Response(), http.StatusNotFound, ErrUnknownSource.Error())
 	}
-	if r.stopping.Load() {
+	if r.stopping.Load() || !r.inFlight.TryAcquire(1) {
 		return r.fail(c, w, errStopping)
 	}
+	defer r.inFlight.Release(1)
 
 	memory := r.memory.open(c.Response().Writer)
-	defer memory.release()
+	defer memory.shrink(0)
 	if err := read(c.Request(), w, memory); err != nil {
 		return r.fail(c, w, err)
 	}
@@ -64,7 +59,12 @@ func (r *Receiver) receive(c echo.Context) error {
 	}
 
 	defer listen.Vouch(c.Request().Context())()
-	receipt, err := r.admit(c.Request().Context(), w, storage.Identity{})
+	arrival, err := r.prepare(w)
+	if err != nil {
+		return r.fail(c, w, err)
+	}
+	// A sender that has hung up may never try again, so its event is still stored.
+	receipt, err := r.admit(context.WithoutCancel(c.Request().Context()), arrival)
 	if err != nil {
 		return r.fail(c, w, err)
 	}
@@ -102,69 +102,6 @@ func signedURL(source *configs.Source, slash bool) string {
 	return source.URL
 }
 
-// keyError is a caller's mistake with its idempotency key.
-type keyError struct {
-	status int
-	error
-}
-
-// admit stores an authentic webhook, or finds that it is a repeat. The
-// fallback identifies it if nothing in it does.
-func (r *Receiver) admit(ctx context.Context, w *webhook, fallback storage.Identity) (storage.Receipt, error) {
-	identity, err := w.source.Provider.Identify(w.Request)
-	if err != nil {
-		return storage.Receipt{}, keyError{http.StatusBadRequest, err}
-	}
-	event := &storage.Event{
-		ID:         storage.NewID(w.arrived),
-		Source:     w.source.Name,
-		ProviderID: identity.ID,
-		Identity:   fallback,
-		Type:       identity.Type[:min(len(identity.Type), longestType)],
-		ReceivedAt: w.arrived,
-		Size:       len(w.Body),
-	}
-	if identity.ID != "" {
-		event.Identity = storage.IdentityOfID(identity.ID)
-	} else if identity.Digest != "" {
-		event.Identity = storage.IdentityOfDigest(identity.Digest)
-	}
-
-	w.source.Provider.Redact(w.Request)
-	r.options.Route(w.config, event, w.Request)
-	receipt, err := r.options.Store.Accept(ctx, &storage.Arrival{
-		Event:   event,
-		Payload: seal(w.Request),
-		BodySum: xxhash.Sum64(w.Text()),
-		Window:  identity.Window,
-		Strict:  identity.Strict,
-	})
-	if err != nil {
-		return receipt, err
-	}
-	if receipt.Differs && identity.Strict {
-		return receipt, keyError{http.StatusUnprocessableEntity, errors.New("this idempotency key was used with another body")}
-	}
-	r.report(ctx, event, receipt)
-	return receipt, nil
-}
-
-func seal(request *provider.Request) storage.Sealed {
-	return (&storage.Payload{Header: request.Header, Query: request.Query, Body: request.Body}).Seal()
-}
-
-func (r *Receiver) report(ctx context.Context, event *storage.Event, receipt storage.Receipt) {
-	log := r.options.Log
-	if log.Enabled(ctx, slog.LevelDebug) {
-		log.Debug("received", "event", receipt.Event, "source", event.Source, "type", event.Type, "repeat", receipt.Repeat)
-	}
-	for i := range event.Deliveries {
-		if delivery := &event.Deliveries[i]; delivery.Status == storage.Dead && !receipt.Repeat {
-			log.Error("delivery is dead", "target", delivery.Target, "event", event.ID, "reason", delivery.Error)
-		}
-	}
-}
-
 func answer(c echo.Context, reply provider.Reply) error {
 	if reply.ContentType != "" {
 		c.Response().Header().Set("Content-Type", reply.ContentType)
@@ -179,12 +116,16 @@ func (r *Receiver) fail(c echo.Context, w *webhook, err error) error {
 	source := w.source.Name
 	if refusal, ok := errors.AsType[*provider.Refusal](err); ok {
 		r.options.Observer.Refused(source, refusal.Cause)
-		r.keep(c.Request().Context(), w, refusal)
+		r.keep(context.WithoutCancel(c.Request().Context()), w, refusal)
 		switch refusal.Cause {
 		case CauseAddress:
 			return problem.Write(c.Response(), http.StatusForbidden, "")
 		case CauseTooLarge:
 			return problem.Write(c.Response(), http.StatusRequestEntityTooLarge, fmt.Sprintf("the limit is %d bytes", w.source.MaxBody))
+		}
+		if w.source.Provider.Name() == "basic" {
+			// Some senders show their credentials only when challenged.
+			c.Response().Header().Set("WWW-Authenticate", `Basic realm="hookonce"`)
 		}
 		return problem.Write(c.Response(), http.StatusUnauthorized, "")
 	}

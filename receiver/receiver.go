@@ -6,11 +6,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"net/http"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/hookonce/hookonce/configs"
@@ -54,6 +57,10 @@ type Receiver struct {
 	memory   budget
 	refusals refusals
 	stopping atomic.Bool
+	// inFlight has a unit taken for each webhook, so taking all waits for them.
+	inFlight *semaphore.Weighted
+	// reverifying makes runs of Reverify take turns, so that their counts are true.
+	reverifying *semaphore.Weighted
 	// failures keeps a failing store from flooding the log.
 	failures rate.Sometimes
 }
@@ -61,10 +68,12 @@ type Receiver struct {
 // New returns a Receiver that does nothing until Serve.
 func New(options Options) *Receiver {
 	return &Receiver{
-		options:  options,
-		memory:   budget{limit: bodyBytesInFlight},
-		refusals: refusals{Table: storage.Table[Refusal]{Store: options.Store, Kind: "refusal"}},
-		failures: rate.Sometimes{Interval: time.Second},
+		options:     options,
+		memory:      budget{limit: bodyBytesInFlight},
+		refusals:    refusals{Table: storage.Table[Refusal]{Store: options.Store, Kind: "refusal"}},
+		inFlight:    semaphore.NewWeighted(math.MaxInt64),
+		reverifying: semaphore.NewWeighted(1),
+		failures:    rate.Sometimes{Interval: time.Second},
 	}
 }
 
@@ -75,7 +84,7 @@ func (r *Receiver) routes() http.Handler {
 			_ = problem.Write(c.Response(), known.Code, "") // any other error is a sender that has gone
 		}
 	}
-	e.Any("/hooks/*", r.receive)
+	e.Any("/hooks/*", r.receive, r.survive)
 	probes := []string{http.MethodGet, http.MethodHead}
 	e.Match(probes, "/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.Match(probes, "/readyz", func(c echo.Context) error {
@@ -85,6 +94,20 @@ func (r *Receiver) routes() http.Handler {
 		return c.String(http.StatusOK, "ready\n")
 	})
 	return e
+}
+
+// survive turns a panic into a 503 and an error in the log. Left to net/http,
+// it would be a dropped connection and a line among strangers' noise.
+func (r *Receiver) survive(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				r.options.Log.Error("panic while receiving", "error", cause, "stack", string(debug.Stack()))
+				err = unavailable(c, storage.ErrUnavailable)
+			}
+		}()
+		return next(c)
+	}
 }
 
 var errStopping = errors.New("shutting down")

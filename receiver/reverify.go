@@ -32,48 +32,80 @@ func (r *Receiver) Reverify(ctx context.Context, name string) (Reverified, error
 	if config.Sources[name] == nil {
 		return tally, ErrUnknownSource
 	}
+	if err := r.reverifying.Acquire(ctx, 1); err != nil {
+		return tally, err
+	}
+	defer r.reverifying.Release(1)
 	refusals, err := r.Refusals(ctx, name)
 	if err != nil {
 		return tally, err
 	}
 	var settled []string
 	for _, refusal := range slices.Backward(refusals) {
-		var w *webhook
-		if w, err = r.recall(ctx, config, refusal); err != nil {
+		var passed bool
+		if passed, err = r.readmit(ctx, config, refusal, &tally); err != nil {
 			break
 		}
 		tally.Checked++
-		if w == nil || checkAddress(w) != nil || w.source.Provider.Reverify(w.Request, w.arrived) != nil {
+		if passed {
+			settled = append(settled, refusal.ID.String())
+		} else {
 			tally.StillRefused++
-			continue
 		}
-		if err = r.readmit(ctx, w, refusal, &tally); err != nil {
-			break
-		}
-		settled = append(settled, refusal.ID.String())
 	}
-	return tally, errors.Join(err, r.refusals.Delete(ctx, settled...))
+	return tally, errors.Join(err, r.refusals.Delete(context.WithoutCancel(ctx), settled...))
 }
 
-func (r *Receiver) readmit(ctx context.Context, w *webhook, refusal Refusal, tally *Reverified) error {
-	if _, handshake := w.source.Provider.Handshake(w.Request, w.arrived); handshake {
-		return nil
+// readmit reports whether a refused request passes now, and counts its event.
+func (r *Receiver) readmit(ctx context.Context, config *configs.Config, refusal Refusal, tally *Reverified) (bool, error) {
+	if err := ctx.Err(); err != nil {
+		return false, err
 	}
-	// Even one with no ID must not be admitted twice.
-	receipt, err := r.admit(ctx, w, storage.IdentityOfDigest("refusal "+refusal.ID.String()))
+	w, err := r.recall(ctx, config, refusal)
+	if w == nil || checkAddress(w) != nil {
+		return false, err
+	}
+	if _, handshake := w.source.Provider.Handshake(w.Request, w.arrived); handshake {
+		return true, nil
+	}
+	if w.source.Provider.Reverify(w.Request, w.arrived) != nil {
+		return false, nil
+	}
+	receipt, err := r.admitLate(ctx, w, refusal.ID)
 	switch _, misuse := errors.AsType[keyError](err); {
 	case misuse:
-		tally.StillRefused++
-		return nil
+		return false, nil
 	case err != nil:
-		return err
+		return false, err
 	case receipt.Repeat:
 		tally.Repeats++
 	default:
 		tally.Admitted++
 	}
 	r.options.Observer.Received(w.source.Name, receipt.Repeat, 0)
-	return nil
+	return true, nil
+}
+
+func (r *Receiver) admitLate(ctx context.Context, w *webhook, refusal storage.ID) (storage.Receipt, error) {
+	arrival, err := r.prepare(w)
+	if err != nil {
+		return storage.Receipt{}, err
+	}
+	event := arrival.Event
+	if event.Identity.IsZero() { // even one with no ID must not be admitted twice
+		event.Identity = storage.IdentityOfDigest("refusal " + refusal.String())
+	}
+	records, err := r.options.Store.Find(ctx, event.Identity)
+	if err != nil {
+		return storage.Receipt{}, err
+	}
+	for _, seen := range records {
+		// A later event with the same digest keeps its record, for its retries.
+		if seen.Source == event.Source && seen.Event.Compare(event.ID) > 0 && !arrival.Judge(&seen).Repeat {
+			event.Identity = storage.IdentityOfDigest("before " + seen.Event.String())
+		}
+	}
+	return r.admit(ctx, arrival)
 }
 
 // recall rebuilds a refused webhook. It is nil if the request was not kept.

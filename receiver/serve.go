@@ -1,9 +1,11 @@
 package receiver
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"log/slog"
+	"math"
 	"net"
 	"net/http"
 	"sync"
@@ -20,7 +22,16 @@ func (r *Receiver) Serve(ctx context.Context, listener net.Listener, limits list
 	defer chores.Wait()
 	defer cancel()
 	chores.Go(func() { r.trimRefusals(ctx) })
-	context.AfterFunc(ctx, func() { r.stopping.Store(true) })
+
+	// The listener stays open until the webhooks in flight are done, and the
+	// last of the grace period is for their answers to leave.
+	farewell := limits.Grace / 10
+	listening, stopListening := context.WithCancel(context.WithoutCancel(ctx))
+	chores.Go(func() {
+		defer stopListening()
+		<-ctx.Done()
+		r.drain(listening, limits.Grace-farewell)
+	})
 
 	server := &http.Server{
 		Handler:      r.routes(),
@@ -29,10 +40,21 @@ func (r *Receiver) Serve(ctx context.Context, listener net.Listener, limits list
 		// What is logged here is strangers' broken handshakes.
 		ErrorLog: slog.NewLogLogger(r.options.Log.Handler(), slog.LevelDebug),
 	}
-	if r.options.Config().TLS != nil {
+	if first := r.options.Config().TLS; first != nil {
+		// A reload may change the certificate, but cannot turn TLS off.
 		server.TLSConfig = &tls.Config{
-			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return r.options.Config().TLS, nil },
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+				return cmp.Or(r.options.Config().TLS, first), nil
+			},
 		}
 	}
-	return listen.Serve(ctx, server, listener, limits)
+	return listen.Serve(listening, server, listener, listen.Limits{Connections: limits.Connections, Grace: farewell})
+}
+
+// drain turns new webhooks away, and waits for those in flight.
+func (r *Receiver) drain(ctx context.Context, longest time.Duration) {
+	r.stopping.Store(true)
+	ctx, cancel := context.WithTimeout(ctx, longest)
+	defer cancel()
+	_ = r.inFlight.Acquire(ctx, math.MaxInt64) // those that outlast it are cut off
 }

@@ -5,6 +5,7 @@ package listen
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"net/http"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 // Limits bound one server.
 type Limits struct {
+	// Connections bounds those that are open, unless it is zero.
 	Connections int
 	// Grace is how long requests in flight may go on once the server must stop.
 	Grace time.Duration
@@ -24,7 +26,9 @@ func Serve(ctx context.Context, server *http.Server, listener net.Listener, limi
 	server.MaxHeaderBytes = 32 << 10
 	server.IdleTimeout = 2 * time.Minute // longer than a load balancer's, so that it closes first
 	server.ConnContext = withConnection
-	listener = &cappedListener{Listener: listener, limit: limits.Connections}
+	if limits.Connections > 0 {
+		listener = &cappedListener{Listener: listener, limit: limits.Connections}
+	}
 	if server.TLSConfig != nil {
 		listener = tls.NewListener(listener, server.TLSConfig)
 	}
@@ -41,6 +45,8 @@ func Serve(ctx context.Context, server *http.Server, listener net.Listener, limi
 	if server.Shutdown(grace) != nil {
 		server.Close()
 	}
-	<-failed
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
 	return nil
 }
