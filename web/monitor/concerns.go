@@ -92,6 +92,9 @@ func (m *Monitor) survey(caller context.Context) (*survey, error) {
 	if trouble == nil {
 		trouble = m.surveySources(ctx, s, config)
 	}
+	if errors.Is(trouble, context.DeadlineExceeded) {
+		trouble = fmt.Errorf("it did not answer within %s", storeTimeout)
+	}
 	if s.blind = trouble != nil; s.blind {
 		s.concerns = slices.Insert(s.concerns, 0, Concern{Cause: CauseStore, Text: fmt.Sprintf("The store is not ready: %v.", trouble)})
 	}
