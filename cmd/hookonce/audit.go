@@ -53,7 +53,7 @@ func (a *auditCommand) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(command.ErrOrStderr(), "The audit sends %s about 50 requests that cause real effects. It is for test systems.\n", options.Target.Host())
+	fmt.Fprintf(command.ErrOrStderr(), "The audit sends %s about 40 requests that cause real effects. It is for test systems.\n", options.Target.Host())
 	if !a.yes {
 		if err := askToAudit(command); err != nil {
 			return err

@@ -28,7 +28,7 @@ func (s *auditSubject) addFlags(command *cobra.Command) {
 	flags.StringVarP(&s.config, "config", "c", "hookonce.yaml", "config `file` that has the TARGET")
 	flags.StringVar(&s.source, "source", "", "`name` of the TARGET's source to send as (default: its first)")
 	flags.StringVar(&s.secret, "secret", "", "whsec_ `secret` to sign with as Standard Webhooks; for a URL, HOOKONCE_SECRET will do")
-	flags.StringVar(&s.provider, "provider", "", "sign for a URL in this provider's scheme instead, such as stripe")
+	flags.StringVar(&s.provider, "provider", "", "for a URL, `name` of the provider whose signature to make instead, such as stripe")
 	flags.StringArrayVar(&s.headers, "header", nil, "`\"Name: value\"` to add to each request; may be repeated")
 	flags.StringVar(&s.keyHeader, "key-header", "", "`name` of the header that carries the key (default Idempotency-Key)")
 }

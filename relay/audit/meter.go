@@ -85,7 +85,7 @@ func (m *meter) learn(ctx context.Context) (effects, error) {
 	n, err := m.effects(ctx)
 	m.unit = change(before, m.last)
 	if n == 0 {
-		m.doubt = "the probe showed no effect of a new event; check it, or raise --settle"
+		m.doubt = "the probe showed no effect of a new event; check it, raise --settle, or " + freshIDAdvice
 	}
 	return n, err
 }

@@ -27,6 +27,8 @@ type screen struct {
 	out          io.Writer
 	live, colour bool
 	summary      []string
+	// err is that of the last write.
+	err error
 }
 
 func newScreen(out io.Writer) *screen {
@@ -56,7 +58,7 @@ func (s *screen) draw(story, summary []string) {
 	if s.summary = summary; len(summary) > 0 {
 		frame.WriteString(noWrap + strings.Join(summary, "\n") + wrap + "\n")
 	}
-	fmt.Fprint(s.out, frame.String())
+	_, s.err = io.WriteString(s.out, frame.String())
 }
 
 func (s *screen) say(lines ...string) { s.draw(lines, s.summary) }

@@ -3,8 +3,6 @@ package demo
 import (
 	"context"
 	"errors"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/hookonce/hookonce/cmd/hookonce/internal/demo/shop"
@@ -18,9 +16,9 @@ const (
 	pause = 700 * time.Millisecond
 	// longestScene only ends a demo that has gone wrong.
 	longestScene = time.Minute
-	// hugeOrder is the ID of the one that the stock cannot cover.
-	hugeOrder    = "order_huge"
-	hugeQuantity = 500
+	// bigOrder is the ID of the one that the stock cannot cover.
+	bigOrder    = "big"
+	bigQuantity = 500
 )
 
 type scene struct {
@@ -36,7 +34,7 @@ func (d *demo) scenes() []scene {
 		{"Outage", "Payments is down. Orders wait on disk until it is back.", d.outage},
 		{"Lost reply", "The shop acts, but its reply is lost. The retry has the same key.", d.lostReplies},
 		{"Too big", "Inventory refuses an order for 500 items, which ends dead.", d.tooBig},
-		{"Restock", "500 items arrive, so that order can now be replayed.", func(context.Context) error { return d.shop.Restock(hugeQuantity) }},
+		{"Restock", "500 items arrive, so that order can now be replayed.", func(context.Context) error { return d.shop.Restock(bigQuantity) }},
 	}
 }
 
@@ -94,8 +92,8 @@ func (d *demo) watch(ctx context.Context, span time.Duration) (tally, error) {
 			return now, err
 		}
 		d.screen.update(now)
-		if !time.Now().Before(end) {
-			return now, nil
+		if d.screen.err != nil || !time.Now().Before(end) {
+			return now, d.screen.err
 		}
 	}
 }
@@ -143,52 +141,13 @@ func (d *demo) lostReplies(ctx context.Context) error {
 }
 
 func (d *demo) tooBig(ctx context.Context) error {
-	return d.send(ctx, shop.Order{ID: hugeOrder, Cents: hugeQuantity * price, Quantity: hugeQuantity})
+	return d.send(ctx, shop.Order{ID: bigOrder, Cents: bigQuantity * price, Quantity: bigQuantity})
 }
 
 func (d *demo) replay(ctx context.Context) error {
-	event, err := d.server.Control().Find(ctx, eventID(hugeOrder), source)
+	event, err := d.server.Control().Find(ctx, eventID(bigOrder), source)
 	if err == nil {
 		_, err = d.server.Control().Replay(ctx, event, control.Replay{By: "demo"})
 	}
 	return err
-}
-
-// linger hands over to the user, and shows what their replays do to the books.
-func (d *demo) linger(ctx context.Context, shown tally) error {
-	d.invite()
-	d.screen.conclude(shown)
-	for {
-		now, err := d.watch(ctx, pause)
-		if err != nil {
-			return err
-		}
-		if now != shown && now.pending() == 0 {
-			d.screen.conclude(now)
-			shown = now
-		}
-	}
-}
-
-func (d *demo) introduce() {
-	kind := "keeps idempotency keys"
-	if d.Naive {
-		kind = "IGNORES idempotency keys"
-	}
-	d.screen.say("", d.screen.paint(bold, "hookonce demo")+": Stripe → hookonce → a shop that "+kind,
-		"Dashboard: "+d.server.SignInLink(), "")
-}
-
-func (d *demo) invite() {
-	d.screen.say("", d.screen.paint(bold, "Your turn.")+" In another terminal, replay the dead order:",
-		"  "+shellWord(d.Program)+" replay "+eventID(hugeOrder)+" -c "+shellWord(d.configPath),
-		"or open "+eventID(hugeOrder)+" in the dashboard and click Replay. Ctrl-C ends the demo.",
-		"  "+d.server.SignInLink())
-}
-
-func shellWord(text string) string {
-	if regexp.MustCompile(`^[\w./-]+$`).MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
