@@ -100,7 +100,7 @@ func TestAFailingStoreGets503AndARetryIsNew(t *testing.T) {
 		func(context.Context) error { return errors.New("cannot reach db.internal") },
 		func(context.Context) error { panic("a bug near db.internal") },
 	} {
-		r.store.beforeAccept(fault)
+		r.store.beforeStoring(fault)
 		assert.NotContains(t, requireProblem(t, http.StatusServiceUnavailable, r.post(request)).Detail, "db.internal")
 	}
 	assert.Contains(t, r.log(), `level=ERROR msg="panic while receiving" error="a bug`)
@@ -129,9 +129,9 @@ func TestACutBodyGets503AndIsNotStored(t *testing.T) {
 	r.events(0)
 }
 
-func TestAWholeWebhookIsStoredEvenIfItsSenderLeaves(t *testing.T) {
+func TestAWholeWebhookIsStoredOrKeptEvenIfItsSenderLeaves(t *testing.T) {
 	r := start(t, github)
-	r.store.beforeAccept(func(ctx context.Context) error {
+	r.store.beforeStoring(func(ctx context.Context) error {
 		if ctx.Done() != nil {
 			<-ctx.Done()
 		}
@@ -142,6 +142,11 @@ func TestAWholeWebhookIsStoredEvenIfItsSenderLeaves(t *testing.T) {
 	require.NoError(t, u.CloseWrite())
 	assert.Equal(t, http.StatusOK, u.answer().status)
 	r.events(1)
+
+	u = r.begin(nil, 2).put(request.Body)
+	require.NoError(t, u.CloseWrite())
+	requireProblem(t, http.StatusUnauthorized, u.answer())
+	r.refusals(1)
 }
 
 func TestAllowIPsBelievesOnlyTrustedProxies(t *testing.T) {

@@ -267,21 +267,35 @@ func gzipped(text string) string {
 	return packed.String()
 }
 
-// hookedStore lets a test hold up or fail Accept.
+// hookedStore lets a test hold up or fail the storing of a request.
 type hookedStore struct {
 	storage.Store
 	hook atomic.Pointer[func(context.Context) error]
 }
 
-func (s *hookedStore) beforeAccept(hook func(context.Context) error) { s.hook.Store(&hook) }
+func (s *hookedStore) beforeStoring(hook func(context.Context) error) { s.hook.Store(&hook) }
+
+func (s *hookedStore) runHook(ctx context.Context) error {
+	if hook := s.hook.Load(); hook != nil {
+		return (*hook)(ctx)
+	}
+	return nil
+}
 
 func (s *hookedStore) Accept(ctx context.Context, arrival *storage.Arrival) (storage.Receipt, error) {
-	if hook := s.hook.Load(); hook != nil {
-		if err := (*hook)(ctx); err != nil {
-			return storage.Receipt{}, err
-		}
+	if err := s.runHook(ctx); err != nil {
+		return storage.Receipt{}, err
 	}
 	return s.Store.Accept(ctx, arrival)
+}
+
+func (s *hookedStore) UpdateNotes(ctx context.Context, changes ...storage.NoteChange) error {
+	if len(changes) > 0 && changes[0].Attachment != nil {
+		if err := s.runHook(ctx); err != nil {
+			return err
+		}
+	}
+	return s.Store.UpdateNotes(ctx, changes...)
 }
 
 type observer struct {

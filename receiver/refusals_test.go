@@ -88,16 +88,6 @@ func TestARefusalIsKeptAndLoggedWithItsDiagnosis(t *testing.T) {
 	assert.Empty(t, others)
 }
 
-func TestARefusalIsKeptEvenIfItsSenderLeaves(t *testing.T) {
-	r := start(t, github)
-	for range 20 {
-		u := r.begin(nil, 2).put([]byte("{}"))
-		require.NoError(t, u.CloseWrite())
-		requireProblem(t, http.StatusUnauthorized, u.answer())
-	}
-	r.refusals(20)
-}
-
 func TestReverifyAdmitsTheAuthenticAsOfTheirArrivalAndOnce(t *testing.T) {
 	r := start(t, stripe)
 	yesterday := time.Now().Add(-24 * time.Hour)
@@ -142,7 +132,7 @@ func TestARequestWithNoIDIsAdmittedOnceEvenIfItStayedOnTheList(t *testing.T) {
 func TestReverifyKeepsWhatItCouldNotAdmit(t *testing.T) {
 	r := start(t, keyed)
 	r.refuseAll(keyed, r.signed("a", "Idempotency-Key", "k"), r.signed("b", "Idempotency-Key", "k"), unsigned("c", "Authorization", "Bearer "+secret))
-	r.store.beforeAccept(func(context.Context) error { return storage.ErrOverloaded })
+	r.store.beforeStoring(func(context.Context) error { return storage.ErrOverloaded })
 	_, err := r.Reverify(t.Context(), "in")
 	require.ErrorIs(t, err, storage.ErrOverloaded)
 	r.refusals(3)

@@ -50,7 +50,7 @@ func TestShutdownCutsOffWhatOutlastsTheGrace(t *testing.T) {
 func TestAFloodOfSlowConnectionsSparesAWebhookBeingStoredAndLetsNewOnesIn(t *testing.T) {
 	r := setup{limits: listen.Limits{Connections: 8}}.start(t, stripe)
 	storing, flooded, answered := make(chan bool), make(chan bool), make(chan answer)
-	r.store.beforeAccept(func(context.Context) error { storing <- true; <-flooded; return nil })
+	r.store.beforeStoring(func(context.Context) error { storing <- true; <-flooded; return nil })
 	request := r.signed(event("first"))
 	go func() { answered <- r.post(request) }()
 	<-storing
