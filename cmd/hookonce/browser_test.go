@@ -62,18 +62,29 @@ func signedIn(t *testing.T, server *process) tab {
 	})
 
 	b := tab{page.Timeout(2 * patience).WithPanic(func(failure any) { require.FailNow(t, "in the browser", "%v", failure) }), t}
-	b.MustNavigate(server.admin)
-	b.MustElement("#token").MustInput(testToken).MustType(input.Enter)
+	b.arrive(func() { b.MustNavigate(server.admin) })
+	b.arrive(func() { b.MustElement("#token").MustInput(testToken).MustType(input.Enter) })
 	b.see("h1", "Events")
 	return b
 }
 
-// see returns an element that shows the text, once its page is ready for use.
+// arrive returns once the page that a step leads to has loaded.
+func (b tab) arrive(step func()) {
+	loaded := b.WaitEvent(&proto.PageLoadEventFired{})
+	step()
+	loaded()
+}
+
+func (b tab) follow(selector, text string) {
+	b.t.Helper()
+	b.arrive(func() { b.see(selector, text).MustClick() })
+}
+
+// see returns an element once it shows the text.
 func (b tab) see(selector, text string) *rod.Element {
 	b.t.Helper()
 	element, err := b.ElementR(selector, regexp.QuoteMeta(text))
 	require.NoError(b.t, err, "no %s shows %q", selector, text)
-	b.MustWaitLoad()
 	return element
 }
 
@@ -109,7 +120,7 @@ func TestBrowserFindsAnEventAndReplaysIt(t *testing.T) {
 	b := signedIn(t, server)
 
 	b.Keyboard.MustType(input.Slash)
-	b.MustInsertText("evt_123").Keyboard.MustType(input.Enter)
+	b.arrive(func() { b.MustInsertText("evt_123").Keyboard.MustType(input.Enter) })
 	b.see(".verdict", "the target answered 410")
 	b.see("h1", "<img src=x onerror=alert(1)>")
 
@@ -131,7 +142,7 @@ func TestBrowserFindsAnEventAndReplaysIt(t *testing.T) {
 	require.NotEqual(t, key, target.next(t).header.Get("Idempotency-Key"))
 	require.Len(t, b.MustElements(".timeline .action"), 2)
 
-	b.see("button", "Sign out").MustClick()
+	b.follow("button", "Sign out")
 	b.see("h1", "Sign in")
 }
 
@@ -158,16 +169,18 @@ func TestBrowserKeepsTheListStillAndActsOnManyEvents(t *testing.T) {
 	b.press("Replay 1 selected")
 	b.see(".events tr:has(.badge.delivered)", "evt_1")
 
-	b.see(".tabs a", "Dead").MustClick()
+	b.follow(".tabs a", "Dead")
 	b.press("Replay all that match")
 	b.confirm("Replay 2 events")
 	b.see(".tabs a", "Delivered 3")
 	b.see(".job", "2 of 2")
 
-	b.see("nav a", "Targets").MustClick()
+	b.follow("nav a", "Targets")
 	b.press("Pause")
 	b.see(".badge", "Paused")
-	b.MustNavigate(server.admin + "/events/" + server.accept(stripeEvent("evt_4")))
+	server.accept(stripeEvent("evt_4"))
+	b.follow("nav a", "Events")
+	b.follow(".events code", "evt_4")
 	b.see(".verdict", "app is paused")
 	b.press("Discard")
 	b.confirm("Discard")

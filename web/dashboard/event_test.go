@@ -98,23 +98,29 @@ func TestEveryKindOfBodyIsShown(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, zipper.Close())
 	form := http.Header{"Content-Type": {"application/x-www-form-urlencoded; charset=utf-8"}}
+	multipart := http.Header{"Content-Type": {"multipart/form-data; boundary=b"}}
+	const part = "--b\r\nContent-Disposition: form-data; name="
 
 	for name, c := range map[string]struct {
 		header           http.Header
 		body, view, want string
 	}{
-		"JSON":      {body: "\ufeff" + `{"z":12345678901234567890123,"a":1.10,"z":[]}`, want: `{ "z": 12345678901234567890123, "a": 1.10, "z": [] }`},
-		"raw":       {body: `{"z":1,"a":2}`, view: "?view=raw", want: `{"z":1,"a":2}`},
-		"not JSON":  {body: `{"z":1,`, want: `{"z":1,`},
-		"form":      {header: form, body: "To=%2B1555&Body=Hi+there&bad=%zz", want: "To +1555 Body Hi there bad %zz"},
-		"gzip":      {header: http.Header{"Content-Encoding": {"gzip"}}, body: zipped.String(), want: `{ "zipped": true }`},
-		"binary":    {body: "\x89PNG\x00\x01", want: "89 50 4e 47 00 01"},
-		"empty":     {want: "The body is empty."},
-		"huge text": {body: strings.Repeat("a", 4<<20), want: "Only the start is shown."},
-		"huge JSON": {body: "[" + strings.Repeat("1,", 2<<20) + "1]", want: "Only the start is shown."},
-		"huge form": {header: form, body: strings.Repeat("a=1&", 1<<20), want: "Only the start is shown."},
-		"deep JSON": {body: strings.Repeat("[", 9000) + strings.Repeat("]", 9000), want: "[ [ [] ] ]"},
-		"too deep":  {body: strings.Repeat("[", 1<<20), want: "[[[["},
+		"JSON":       {body: "\ufeff" + `{"z":12345678901234567890123,"a":1.10,"z":[]}`, want: `{ "z": 12345678901234567890123, "a": 1.10, "z": [] }`},
+		"raw":        {body: `{"z":1,"a":2}`, view: "?view=raw", want: `{"z":1,"a":2}`},
+		"not JSON":   {body: `{"z":1,`, want: `{"z":1,`},
+		"form":       {header: form, body: "To=%2B1555&Body=Hi+there&bad=%zz", want: "To +1555 Body Hi there bad %zz"},
+		"multipart":  {header: multipart, body: part + "to\r\n\r\nAnn\r\n" + part + "scan; filename=a.png\r\n\r\n\x00\x01\r\n--b--", want: "to Ann scan the file a.png, 2 B"},
+		"no parts":   {header: multipart, body: part + "to\r\n\r\nAnn", want: "name=to Ann"},
+		"huge part":  {header: multipart, body: part + "to\r\n\r\n" + strings.Repeat("a", 4<<20) + "\r\n--b--", want: "Only the start is shown."},
+		"raw binary": {body: "a\x01\xff", view: "?view=raw", want: `a\u0001\xff`},
+		"gzip":       {header: http.Header{"Content-Encoding": {"gzip"}}, body: zipped.String(), want: `{ "zipped": true }`},
+		"binary":     {body: "\x89PNG\x00\x01", want: "89 50 4e 47 00 01"},
+		"empty":      {want: "The body is empty."},
+		"huge text":  {body: strings.Repeat("a", 4<<20), want: "Only the start is shown."},
+		"huge JSON":  {body: "[" + strings.Repeat("1,", 2<<20) + "1]", want: "Only the start is shown."},
+		"huge form":  {header: form, body: strings.Repeat("a=1&", 1<<20), want: "Only the start is shown."},
+		"deep JSON":  {body: strings.Repeat("[", 9000) + strings.Repeat("]", 9000), want: "[ [ [] ] ]"},
+		"too deep":   {body: strings.Repeat("[", 1<<20), want: "[[[["},
 	} {
 		p := s.open(s.add(storagetest.WithPayload(arrival(""), &storage.Payload{Header: c.header, Body: []byte(c.body)})) + c.view)
 		require.True(t, strings.Contains(p.text(), c.want), "%s: %.2000s", name, p.text())

@@ -1,6 +1,7 @@
 package dashboard_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -103,6 +104,26 @@ func TestASearchTellsAnErasedEventFromOneThatNeverCame(t *testing.T) {
 	require.Contains(t, s.open("?q=evt_gone").text(), "was received, but has since expired or been erased")
 	require.Contains(t, s.open("?q=evt_never").text(), `no event has the ID "evt_never"`)
 	require.Contains(t, s.get("events/evt_never", http.StatusNotFound).text(), `no event has the ID "evt_never"`)
+}
+
+// slowBodies takes longer over bodies than one page of a search may.
+type slowBodies struct{ storage.Store }
+
+func (s slowBodies) Payloads(ctx context.Context, ids ...storage.ID) ([]storage.Sealed, error) {
+	time.Sleep(time.Second)
+	return s.Store.Payloads(ctx, ids...)
+}
+
+func TestASearchThatRunsOutOfTimeSaysHowFarItGotAndGoesOn(t *testing.T) {
+	t.Parallel()
+	s := newSiteOver(t, func(store storage.Store) storage.Store { return slowBodies{store} })
+	noon := time.Date(2026, time.March, 4, 12, 0, 0, 0, time.UTC)
+	s.add(storagetest.WithBody(storagetest.NewArrival("stripe", "old", noon.Add(-time.Hour)), []byte("needle")))
+	s.add(storagetest.NewArrival("stripe", "new", noon))
+
+	first := s.open("?q=needle")
+	require.Regexp(t, "No match yet.*Searched back to Mar 4, 12:00:00 UTC so far. Keep searching", first.text())
+	require.Equal(t, []string{"old"}, s.open(first.all(`rel="next" href="([^"]*)"`)[0]).listed())
 }
 
 func TestAPollLeavesOutWhatIsCostly(t *testing.T) {

@@ -4,11 +4,16 @@ import (
 	"bytes"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
+	"io"
 	"maps"
 	"mime"
+	"mime/multipart"
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/hookonce/hookonce/relay"
 	"github.com/hookonce/hookonce/storage"
@@ -52,13 +57,18 @@ func viewPayload(payload *storage.Payload, raw bool) *payloadView {
 	text := request.Text()
 	start := text[:min(len(text), shownBytes)]
 	document := bytes.TrimPrefix(text, []byte("\ufeff"))
-	mediaType, _, _ := mime.ParseMediaType(request.Header.Get("Content-Type"))
+	mediaType, parameters, _ := mime.ParseMediaType(request.Header.Get("Content-Type"))
+	if !raw && mediaType == "multipart/form-data" {
+		if view.Form, view.Cut = parts(text, parameters["boundary"]); view.Form != nil {
+			return view
+		}
+	}
 	switch {
-	case bytes.IndexByte(start, 0) >= 0:
-		view.Binary, view.Cut = true, len(text) > shownBinary
-		view.Text = hex.Dump(text[:min(len(text), shownBinary)])
 	case !raw && json.Valid(document):
 		view.JSON, view.Cut = colour(document)
+	case !raw && isBinary(start):
+		view.Binary, view.Cut = true, len(text) > shownBinary
+		view.Text = hex.Dump(text[:min(len(text), shownBinary)])
 	case !raw && mediaType == "application/x-www-form-urlencoded":
 		view.Form, view.Cut = pairs(string(start))
 		view.Cut = view.Cut || len(start) < len(text)
@@ -66,6 +76,34 @@ func viewPayload(payload *storage.Payload, raw bool) *payloadView {
 		view.Text, view.Cut = string(start), len(start) < len(text)
 	}
 	return view
+}
+
+func isBinary(text []byte) bool {
+	return bytes.ContainsFunc(text, func(r rune) bool { return r < ' ' && !strings.ContainsRune("\t\n\r\x1b", r) })
+}
+
+// parts reads a multipart form, and names its files rather than showing them.
+// It returns no fields for a form that is malformed.
+func parts(body []byte, boundary string) (fields []field, cut bool) {
+	reader := multipart.NewReader(bytes.NewReader(body), boundary)
+	for room := shownBytes; room > 0 && len(fields) < shownFields; {
+		part, err := reader.NextPart()
+		if err == io.EOF { // a form that ends too soon gives an error that wraps it
+			return fields, false
+		} else if err != nil {
+			return nil, false
+		}
+		value, err := io.ReadAll(part)
+		if err != nil {
+			return nil, false
+		}
+		if name := part.FileName(); name != "" {
+			value = fmt.Appendf(nil, "the file %s, %s", name, humanize.IBytes(uint64(len(value))))
+		}
+		fields = append(fields, field{clip(room, part.FormName()), clip(room, string(value))})
+		room -= len(part.FormName()) + len(value)
+	}
+	return fields, true
 }
 
 // pairs reads a form or query in its own order, which url.ParseQuery loses.

@@ -59,12 +59,18 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	t.Helper()
+	return newSiteOver(t, func(store storage.Store) storage.Store { return store })
+}
+
+func newSiteOver(t *testing.T, wrap func(storage.Store) storage.Store) *site {
+	t.Helper()
 	dir, log := t.TempDir(), slog.New(slog.DiscardHandler)
 	parsed, err := configs.Parse([]byte(settings), filepath.Join(dir, "hookonce.yaml"))
 	require.NoError(t, err)
 	config := func() *configs.Config { return parsed }
-	store, err := badger.Open(badger.Options{Dir: dir, Log: log})
+	engine, err := badger.Open(badger.Options{Dir: dir, Log: log})
 	require.NoError(t, err)
+	store := wrap(engine)
 	t.Cleanup(func() { require.NoError(t, store.Close()) })
 
 	s := &site{t: t, store: store, meter: monitor.NewMeter()}
@@ -108,6 +114,7 @@ type page struct {
 // its links stay under the base path.
 func (s *site) fetch(path string, header http.Header) page {
 	s.t.Helper()
+	path, _, _ = strings.Cut(path, "#")
 	request, reply := httptest.NewRequest(http.MethodGet, base+strings.TrimPrefix(path, base), nil), httptest.NewRecorder()
 	request.Header = header
 	request.Header.Set("Authorization", "Bearer "+token)

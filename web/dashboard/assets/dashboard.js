@@ -42,12 +42,12 @@ function update(page, hold) {
   }
   const newer = find("#newer");
   if (!newer) return;
-  // Rows that are held in place still show what becomes of their events.
   const rows = hold ? all(".events tbody tr", page) : [];
   const unseen = rows.filter((row) => row.id > (find(".events tbody tr")?.id ?? "")).length;
-  for (const row of rows) {
-    const shown = document.getElementById(row.id);
-    if (shown) morph(shown, row);
+  // What is held in place still shows what becomes of it.
+  for (const fresh of [...rows, ...all(".job", page)]) {
+    const shown = document.getElementById(fresh.id);
+    if (shown) morph(shown, fresh);
   }
   newer.hidden = unseen === 0;
   newer.textContent = `Show ${unseen === rows.length ? "new events" : plural(unseen, "new event")}`;
@@ -158,7 +158,8 @@ const actions = {
     toast("");
     const events = plural(tally.events, "event");
     const split = Object.entries(tally.targets).map(([target, count]) => `${count.toLocaleString("en")} to ${target}`);
-    const effect = verb === "Replay" ? "Each keeps its idempotency key." : "They will not be tried again unless replayed.";
+    const again = selection.status ? "" : "This includes any that are delivered or discarded. ";
+    const effect = verb === "Replay" ? `${again}Each keeps its idempotency key.` : "They will not be tried again unless replayed.";
     if (!(await ask(`${verb} ${events}?`, `Deliveries: ${split.join(", ")}. ${effect}`, `${verb} ${events}`))) return;
     await post(path, selection);
     return `${verb} started.`;
