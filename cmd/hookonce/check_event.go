@@ -59,9 +59,10 @@ func (t *eventTrial) run(cmd *cobra.Command, config *configs.Config) error {
 	if err := cmp.Or(setHeaders(request.Header, t.headers), request.Inflate(source.MaxBody)); err != nil {
 		return err
 	}
-	if request.Header.Get("Content-Type") == "" {
-		request.Header.Set("Content-Type", source.Provider.Sample(time.Now()).Header.Get("Content-Type"))
-	}
+	// Signing a copy adds the headers that the provider would, and leaves our body alone.
+	signed := *request
+	signed.URL = source.URL
+	_ = source.Provider.Sign(&signed, time.Now()) // a public key cannot sign, and need not here
 	identity, err := source.Provider.Identify(request)
 	if err != nil {
 		return fmt.Errorf("the event would be refused: %w; give it with --header", err)
@@ -97,8 +98,10 @@ func tryTarget(target *configs.Target, sender *provider.Provider, event *storage
 		return result
 	}
 	// The settings' headers may be credentials, and a signature is one for this body.
+	unsigned := request.Header.Clone()
+	sender.Unsign(unsigned)
 	for name, values := range out.Header {
-		plain := slices.Equal(values, request.Header[name]) || strings.HasPrefix(name, "Hookonce-") ||
+		plain := slices.Equal(values, unsigned[name]) || strings.HasPrefix(name, "Hookonce-") ||
 			strings.EqualFold(name, target.KeyHeader) || name == "Content-Type" || name == "User-Agent"
 		if !plain || target.Headers[name] != nil {
 			out.Header[name] = []string{"(hidden)"}

@@ -23,8 +23,13 @@ func (a *api) bulk(verb control.Verb) echo.HandlerFunc {
 		if err := decode(c, &request); err != nil {
 			return err
 		}
-		ctx := c.Request().Context()
-		selection, err := a.selection(ctx, request.Values())
+		ctx, filter := c.Request().Context(), request.Values()
+		for name := range filter {
+			if strings.TrimSpace(filter.Get(name)) == "" {
+				return invalid("the filter %s is blank; give it a value, or leave it out", name)
+			}
+		}
+		selection, err := a.selection(ctx, filter)
 		if err != nil {
 			return err
 		}
