@@ -150,7 +150,7 @@ func TestSendersTextStaysInert(t *testing.T) {
 	delivery.Record(attempt)
 	delivery.Record(storage.Attempt{At: time.Now(), Status: http.StatusBadGateway, Reply: hostile})
 	s.meter.Attempted(event.Event, "billing", attempt, relay.Failed)
-	s.refuse("stripe", hostile)
+	s.refuse(hostile)
 
 	escaped := url.QueryEscape(hostile)
 	paths := []string{"", "?type=" + escaped, "?source=" + escaped, "?q=x" + escaped, "?since=" + escaped + "&type=" + escaped, "targets", "sources"}

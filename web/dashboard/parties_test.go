@@ -14,10 +14,10 @@ import (
 	"github.com/hookonce/hookonce/storage"
 )
 
-func (s *site) refuse(source, diagnosis string) {
+func (s *site) refuse(diagnosis string) {
 	s.t.Helper()
 	now := time.Now()
-	refusal := receiver.Refusal{ID: storage.NewID(now), Source: source, At: now, Cause: provider.Mismatch, Diagnosis: diagnosis, Client: "192.0.2.7"}
+	refusal := receiver.Refusal{ID: storage.NewID(now), Source: "stripe", At: now, Cause: provider.Mismatch, Diagnosis: diagnosis, Client: "192.0.2.7"}
 	require.NoError(s.t, storage.Table[receiver.Refusal]{Store: s.store, Kind: "refusal"}.Put(s.t.Context(), refusal.ID.String(), refusal, nil))
 }
 
@@ -45,10 +45,10 @@ func TestSourcesGroupRefusalsByDiagnosis(t *testing.T) {
 	s := newSite(t)
 	s.add(arrival("evt_1"))
 	for i := range 12 {
-		s.refuse("stripe", fmt.Sprint("reason ", i))
+		s.refuse(fmt.Sprint("reason ", i))
 	}
-	s.refuse("stripe", "the secret is wrong")
-	s.refuse("stripe", "the secret is wrong")
+	s.refuse("the secret is wrong")
+	s.refuse("the secret is wrong")
 
 	p := s.open("sources")
 	require.Regexp(t, `https://hooks.example.com/hooks/stripeCopy Stored 1 .* 14 refused requests .* 2 ×the secret is wrong.* and 3 with other diagnoses`, p.text())

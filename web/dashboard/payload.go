@@ -88,7 +88,7 @@ func parts(body []byte, boundary string) (fields []field, cut bool) {
 	reader := multipart.NewReader(bytes.NewReader(body), boundary)
 	for room := shownBytes; room > 0 && len(fields) < shownFields; {
 		part, err := reader.NextPart()
-		if err == io.EOF { // a form that ends too soon gives an error that wraps it
+		if err == io.EOF { //nolint:errorlint // a wrapped one means that the form ends too soon
 			return fields, false
 		} else if err != nil {
 			return nil, false
