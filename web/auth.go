@@ -38,19 +38,17 @@ func (s *server) authenticate(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
+// admits looks at the cookie first, so that a session never waits at the
+// turnstile, even behind a proxy that adds a bearer token of its own.
 func (s *server) admits(c echo.Context, route string) (bool, error) {
+	signedIn, err := s.sessions.valid(c.Request())
 	scheme, token, _ := strings.Cut(c.Request().Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return s.sessions.valid(c.Request())
+	if signedIn || !strings.EqualFold(scheme, "Bearer") {
+		return signedIn, err
 	}
-	admitted, err := s.guess(c, func() bool {
+	return s.guess(c, func() bool {
 		return isToken(token, s.Token()) || route == "metrics" && isToken(token, string(s.Config().Admin.MetricsToken))
 	})
-	if admitted || err != nil {
-		return admitted, err
-	}
-	// A proxy that signs people in may have added a bearer token of its own.
-	return s.sessions.valid(c.Request())
 }
 
 // guess runs a check whose outcome says something about a token.

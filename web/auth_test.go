@@ -173,7 +173,7 @@ func TestTheBasePathWorksWhetherOrNotAProxyStripsIt(t *testing.T) {
 	}
 }
 
-func TestWrongTokensOfEveryKindDelayTheRightOneButNotASession(t *testing.T) {
+func TestWrongTokensOfEveryKindDelayTheRightOneAndLockNobodyOut(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	cookie := cookieOf(t, submit(t, r.admin, adminToken, ""))
@@ -186,5 +186,5 @@ func TestWrongTokensOfEveryKindDelayTheRightOneButNotASession(t *testing.T) {
 	}
 	assert.Equal(t, http.StatusOK, r.call(http.MethodGet, "/api/events", "").status)
 	assert.GreaterOrEqual(t, time.Since(began), (3*rounds-freeGuesses-1)*time.Second/guessesPerSecond)
-	assert.Equal(t, http.StatusOK, statusWith(t, r.admin, cookie))
+	assert.Equal(t, http.StatusOK, r.call(http.MethodGet, "/api/events", "", "Authorization", "Bearer wrong", "Cookie", cookie.Name+"="+cookie.Value).status)
 }

@@ -76,6 +76,8 @@ func TestErasingTakesTheMatchingRefusedRequestsToo(t *testing.T) {
 	assert.Equal(t, []string{"his"}, r.list(""))
 
 	require.Equal(t, http.StatusOK, send(t, http.MethodPost, r.hooks+"/hooks/vault", webhook("r2", "ping", ""), "X-Token", "the-right-source-secret").status)
+	r.receive("shop", webhook("r", "ping", ""))
+	assert.Zero(t, r.bulk("/api/erasures", `{"q": "r"}`).Rejections, "an event's ID is not text to look for")
 	assert.Equal(t, 1, read[api.Result](r, http.MethodPost, "/api/events/r2/erase", "").Rejections)
 	r.awaitRejections(1)
 }

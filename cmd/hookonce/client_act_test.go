@@ -58,7 +58,7 @@ func TestBulkActionsCountAndAskFirst(t *testing.T) {
 		"either IDs or":        {"replay", "evt_dead", "--status", "dead"},
 		"it is empty":          {"erase", "--status", "dead", "--source", "", "--yes"},
 		"only once":            {"erase", "--status", "pending", "--status", "dead", "--yes"},
-		"is not a status":      {"erase", "--status", "daed", "--yes"},
+		"is not a status":      {"erase", "--status", "failed", "--yes"},
 		"for all its targets":  {"erase", "evt_dead", "--target", "app"},
 		"add --yes":            {"erase", "--status", "dead"},
 	} {

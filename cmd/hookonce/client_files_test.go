@@ -73,7 +73,7 @@ func TestABackupRestoresIntoAnEmptyStoreOnly(t *testing.T) {
 	piped := d.ok("backup", "-")
 
 	assert.Contains(t, d.refused("restore", file), "stop that server first")
-	d.stop(syscall.SIGTERM)
+	require.Zero(t, d.stop(syscall.SIGTERM))
 	assert.Contains(t, d.refused("backup", file, "--force"), "no hookonce answers")
 	left, err := os.ReadDir(filepath.Dir(file))
 	require.NoError(t, err)

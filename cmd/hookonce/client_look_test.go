@@ -34,6 +34,7 @@ func TestEventsAndShowTellWhyAnEventDidNotArrive(t *testing.T) {
 	assert.Contains(t, shown, `"amount": 100`)
 	assert.Equal(t, string(stripeEvent("evt/1")), d.ok("show", dead, "--body"))
 	assert.Contains(t, d.refused("show", "evt_3"), `no event has the ID "evt_3"`)
+	assert.Contains(t, d.refused("show"), "hookonce show ID")
 	assert.Regexp(t, `app +http://127.0.0.1:\d+ +active +0 +- +1 +1 `, d.ok("targets"))
 	assert.Regexp(t, `stripe +stripe .*/hooks/stripe\n`, d.ok("sources"))
 	assert.Contains(t, d.ok("__complete", "pause", ""), "app\n")

@@ -1,6 +1,10 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
 
 // addOperatorCommands adds every command that does not run a server.
 func addOperatorCommands(root *cobra.Command) {
@@ -16,7 +20,19 @@ func addOperatorCommands(root *cobra.Command) {
 func addGroup(root *cobra.Command, id, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: id, Title: title})
 	for _, command := range commands {
-		command.GroupID = id
+		if command.GroupID = id; command.Args != nil {
+			command.Args = withUsage(command.Args)
+		}
 		root.AddCommand(command)
+	}
+}
+
+// withUsage says which arguments would have been right.
+func withUsage(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if check(cmd, args) != nil {
+			return fmt.Errorf("wrong number of arguments; the usage is: %s", cmd.UseLine())
+		}
+		return nil
 	}
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"errors"
+	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -56,8 +57,9 @@ func (a *api) showEvent(c echo.Context) error {
 		detail.Damaged = true
 	case err != nil:
 		return err
-	case len(payload.Header) > 0:
-		detail.Headers, detail.Query = payload.Header, payload.Query
+	default:
+		maps.Copy(detail.Headers, payload.Header)
+		detail.Query = payload.Query
 	}
 	return c.JSON(http.StatusOK, detail)
 }

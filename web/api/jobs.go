@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -33,6 +34,11 @@ func (a *api) bulk(verb control.Verb) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
+		// This is settled first, while the event that the text may name is still there.
+		refusals, err := a.selectRefusals(ctx, selection)
+		if err != nil {
+			return err
+		}
 		run := a.start
 		if request.DryRun {
 			run = a.dryRun
@@ -42,7 +48,7 @@ func (a *api) bulk(verb control.Verb) echo.HandlerFunc {
 			return err
 		}
 		if verb == control.VerbErase {
-			if job.Rejections, err = a.Receiver.EraseRefusals(ctx, selection.Source, selectsRefused(selection), request.DryRun); err != nil {
+			if job.Rejections, err = a.Receiver.EraseRefusals(ctx, selection.Source, refusals, request.DryRun); err != nil {
 				return err
 			}
 		}
@@ -77,15 +83,24 @@ func (a *api) start(ctx context.Context, order control.Order, by string) (Job, e
 	return jobOf(job), nil
 }
 
-// selectsRefused holds a selection against refused requests, which have neither
-// target nor status.
-func selectsRefused(s control.Selection) func(receiver.Refused) bool {
-	text, times := strings.ToLower(s.Text), storage.Query{Filter: s.Filter}.Range()
-	return func(r receiver.Refused) bool {
-		return s.Target == "" && s.Status == "" && times.Contains(r.ID) &&
-			(s.Type == "" || storage.MatchType(s.Type, r.Type)) &&
-			(strings.Contains(strings.ToLower(r.ProviderID), text) || bytes.Contains(bytes.ToLower(r.Text), []byte(text)))
+// selectRefusals holds a selection against refused requests, which have neither
+// target nor status. As for events, text that is an event's ID means only that.
+func (a *api) selectRefusals(ctx context.Context, s control.Selection) (func(receiver.Refused) bool, error) {
+	text := strings.ToLower(s.Text)
+	mentions := func(r receiver.Refused) bool {
+		return strings.Contains(strings.ToLower(r.ProviderID), text) || bytes.Contains(bytes.ToLower(r.Text), []byte(text))
 	}
+	_, err := a.Control.Find(ctx, s.Text, "")
+	switch mistake, ok := errors.AsType[*control.Error](err); {
+	case err != nil && !ok:
+		return nil, err
+	case err == nil || mistake.Fault == control.Conflict:
+		mentions = func(r receiver.Refused) bool { return r.ProviderID == s.Text }
+	}
+	times := storage.Query{Filter: s.Filter}.Range()
+	return func(r receiver.Refused) bool {
+		return s.Target == "" && s.Status == "" && times.Contains(r.ID) && (s.Type == "" || storage.MatchType(s.Type, r.Type)) && mentions(r)
+	}, nil
 }
 
 func (a *api) listJobs(c echo.Context) error {
