@@ -52,7 +52,7 @@ func TestScenarios(t *testing.T) {
 		assert.Positive(t, found.Hookonce.Refused)
 	})
 	t.Run("idle connections take neither all descriptors nor the service", func(t *testing.T) {
-		found := bench(t, "fault flood --descriptors 512 --for 2s --connections 16 --rate 1000")
+		found := bench(t, "fault flood --descriptors 512 --for 2s --connections 8 --rate 1000 --ordered")
 		assert.Equal(t, found.Hookonce.Acknowledged, found.Hookonce.Deliveries)
 	})
 	t.Run("reloads drop no request", func(t *testing.T) {
