@@ -18,8 +18,17 @@ const (
 	longestExcerpt = 1024
 )
 
+// work makes one attempt after another. A goroutine for each would spend more
+// on growing its stack than on signing.
+func (l *lane) work(first *result) {
+	for r, more := first, true; more; r, more = <-l.idleWorkers {
+		l.try(r)
+		l.results <- r
+	}
+}
+
 // try makes the attempt for a lease, unless it cannot or it is too late.
-func (l *lane) try(r *result, claimedAt time.Time) {
+func (l *lane) try(r *result) {
 	event, delivery, target := r.lease.Event, r.lease.Delivery(), r.plan.target
 	if size := int64(min(event.Size, largeBodies)); size > storage.InlinePayload {
 		if l.memory.Acquire(l.working, size) != nil {
@@ -51,7 +60,7 @@ func (l *lane) try(r *result, claimedAt time.Time) {
 	}
 
 	start := time.Now()
-	if start.Sub(claimedAt) > startWithin {
+	if start.Sub(r.claimedAt) > startWithin {
 		return // the attempt could outlast the lease, and run beside another node's
 	}
 	reply := r.plan.sender.Send(l.attempts, out)

@@ -132,11 +132,12 @@ func (l *lane) start(leases []*storage.Lease, probe bool, claimedAt time.Time) {
 	}
 	for _, lease := range leases {
 		l.inFlight++
-		r := &result{lease: lease, plan: l.plan, probe: probe}
-		go func() {
-			l.try(r, claimedAt)
-			l.results <- r
-		}()
+		r := &result{lease: lease, plan: l.plan, probe: probe, claimedAt: claimedAt}
+		select {
+		case l.idleWorkers <- r:
+		default:
+			l.workers.Go(func() { l.work(r) })
+		}
 	}
 }
 

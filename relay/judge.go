@@ -78,9 +78,10 @@ func backoff(retry configs.Retry, failures int) time.Duration {
 
 // result is what came of a lease.
 type result struct {
-	lease *storage.Lease
-	plan  *plan
-	probe bool
+	lease     *storage.Lease
+	plan      *plan
+	probe     bool
+	claimedAt time.Time
 	// attempt is nil if nothing was sent. A verdict without one is a refusal by
 	// us, and neither means that the lease goes back unused.
 	attempt *storage.Attempt

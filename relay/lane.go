@@ -31,8 +31,8 @@ type plan struct {
 	slots   int
 }
 
-// lane delivers to one target. Its loop decides what may start, each attempt
-// has a goroutine, and a recorder writes the results, so that a slot is free
+// lane delivers to one target. Its loop decides what may start, workers
+// make the attempts, and a recorder writes the results, so that a slot is free
 // again as soon as the target has answered.
 type lane struct {
 	name     string
@@ -45,11 +45,14 @@ type lane struct {
 	working, attempts context.Context
 	stop              context.CancelFunc
 
-	latest   atomic.Pointer[plan]
-	nudges   chan struct{}
-	results  chan *result
-	memory   *semaphore.Weighted
-	recorder *recorder
+	latest  atomic.Pointer[plan]
+	nudges  chan struct{}
+	results chan *result
+	// idleWorkers hands an attempt to a worker that is waiting for one.
+	idleWorkers chan *result
+	workers     sync.WaitGroup
+	memory      *semaphore.Weighted
+	recorder    *recorder
 
 	// The rest is the loop's.
 	plan      *plan
@@ -68,15 +71,16 @@ type lane struct {
 
 func newLane(ctx, attempts context.Context, relay *Relay, name string) *lane {
 	l := &lane{
-		name:     name,
-		store:    relay.options.Store,
-		gates:    relay.gates,
-		log:      relay.options.Log.With("target", name),
-		observer: relay.options.Observer,
-		attempts: attempts,
-		nudges:   make(chan struct{}, 1),
-		results:  make(chan *result, 64),
-		memory:   semaphore.NewWeighted(largeBodies),
+		name:        name,
+		store:       relay.options.Store,
+		gates:       relay.gates,
+		log:         relay.options.Log.With("target", name),
+		observer:    relay.options.Observer,
+		attempts:    attempts,
+		nudges:      make(chan struct{}, 1),
+		results:     make(chan *result, 64),
+		idleWorkers: make(chan *result),
+		memory:      semaphore.NewWeighted(largeBodies),
 	}
 	l.working, l.stop = context.WithCancel(ctx)
 	l.recorder = newRecorder(l)
@@ -120,6 +124,8 @@ func (l *lane) run() {
 	for l.inFlight > 0 {
 		l.finish(<-l.results)
 	}
+	close(l.idleWorkers)
+	l.workers.Wait()
 	l.recorder.close()
 	recording.Wait()
 	l.plan.sender.Close()

@@ -17,6 +17,9 @@ import (
 // format is the version of the layout in keys.go and bodylog.go.
 const format = 1
 
+// memTableSize must never be lowered: a log left by a crash has to fit.
+const memTableSize = 16 << 20
+
 // ErrInUse means that another process has the store open.
 var ErrInUse = errors.New("another hookonce is using it")
 
@@ -59,7 +62,7 @@ func openDatabase(dir string, store *Store) (*badger.DB, error) {
 	return badger.OpenManaged(badger.DefaultOptions(dir).
 		WithSyncWrites(true).
 		WithDetectConflicts(false). // there is one writer
-		WithMemTableSize(16 << 20). // never lower this: a log left by a crash must fit
+		WithMemTableSize(memTableSize).
 		WithNumMemtables(3).
 		WithNumCompactors(2).
 		WithBaseTableSize(4 << 20).

@@ -44,6 +44,7 @@ type Store struct {
 	lock      *flock.Flock
 	disk      *disk
 	db        *badger.DB
+	wal       *walPrimer
 	bodies    *bodyLog
 	ledger    *ledger
 	queues    queues
@@ -80,6 +81,8 @@ func (s *Store) open(dir string) (err error) {
 	if s.db, err = openDatabase(filepath.Join(dir, "records"), s); err != nil {
 		return err
 	}
+	s.wal = newWALPrimer(filepath.Join(dir, "records"))
+	s.wal.primeIfNew()
 	s.disk.tables.Store(int64(len(s.db.Tables())))
 	if s.ledger, err = loadLedger(s.db); err != nil {
 		return err

@@ -72,6 +72,7 @@ func (s *Store) commit(ops []operation) (int, error) {
 	}
 	s.db.SetDiscardTs(s.ledger.publish(tx.counts, tx.segments))
 	s.announce(tx.queued, tx.released)
+	s.wal.primeIfNew()
 	if s.bodies.end >= segmentSize {
 		s.rotate()
 	}
