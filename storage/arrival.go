@@ -36,7 +36,7 @@ type Seen struct {
 
 // Arrival is a verified request, ready to be stored if it proves to be new.
 type Arrival struct {
-	// Event is not changed or kept by the store.
+	// The store changes neither Event nor Payload, but may keep Payload.
 	Event   *Event
 	Payload Sealed
 	BodySum uint64

@@ -148,7 +148,8 @@ type Lease struct {
 	// Event is as it was when claimed. Holders must not edit it.
 	Event  *Event
 	Target string
-	// Payload is nil if it is over InlinePayload bytes, or missing.
+	// Payload is nil if it is over InlinePayload bytes, or missing. Holders
+	// must not edit its bytes.
 	Payload Sealed
 	// Token is the engine's own, for fencing.
 	Token int64

@@ -29,7 +29,7 @@ func TestBodyAndRecordsAreSyncedBeforeEachAcknowledgement(t *testing.T) {
 	trace := filepath.Join(p.dir, "trace")
 	command := hookonce(t, p.dir, "serve")
 	command.Path = strace
-	command.Args = append([]string{strace, "-f", "-qq", "-s", "32", "-o", trace, "-e", "trace=execve,read,write,pwrite64,fsync,msync"}, command.Args...)
+	command.Args = append([]string{strace, "-f", "-qq", "-s", "32", "-o", trace, "-e", "trace=execve,read,write,pwrite64,fdatasync,msync"}, command.Args...)
 	p.launch(command)
 	calls, err := os.ReadFile(trace)
 	require.NoError(t, err)
@@ -47,10 +47,10 @@ func TestBodyAndRecordsAreSyncedBeforeEachAcknowledgement(t *testing.T) {
 	calls, err = os.ReadFile(trace)
 	require.NoError(t, err)
 	// net/http may read a request's first byte apart, so the P is optional.
-	steps := regexp.MustCompile(`(?m)(OST /hooks/)|(pwrite64.* = \d+$)|(fsync.* = 0$)|(msync.* = 0$)|("HTTP/1.1 200)`)
+	steps := regexp.MustCompile(`(?m)(OST /hooks/)|(pwrite64.* = \d+$)|(fdatasync.* = 0$)|(msync.* = 0$)|("HTTP/1.1 200)`)
 	var story strings.Builder
 	for _, match := range steps.FindAllStringSubmatch(string(calls), -1) {
-		for i, step := range []string{"request ", "write ", "fsync ", "msync ", "200\n"} {
+		for i, step := range []string{"request ", "write ", "fdatasync ", "msync ", "200\n"} {
 			if match[i+1] != "" {
 				story.WriteString(step)
 			}
@@ -59,6 +59,6 @@ func TestBodyAndRecordsAreSyncedBeforeEachAcknowledgement(t *testing.T) {
 	answered := strings.Split(story.String(), "\n")
 	require.Len(t, answered, events+1)
 	for _, line := range answered[:events] {
-		require.Regexp(t, `request .*write .*fsync .*msync .*200$`, line)
+		require.Regexp(t, `request .*write .*fdatasync .*msync .*200$`, line)
 	}
 }

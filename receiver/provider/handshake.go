@@ -29,7 +29,7 @@ func zoomHandshake(p *Provider, r *Request, now time.Time) (Reply, bool) {
 	token := path("payload.plainToken").read(r)
 	for _, secret := range p.settings.Secrets {
 		if p.passesWith([]string{secret}, r, now) {
-			proof := hmacKey{sha256.New, []byte(secret)}.sum(message{[]byte(token)})
+			proof := newHMACKey(sha256.New, []byte(secret)).sum(message{[]byte(token)})
 			return jsonReply(`{"plainToken":` + jsonString(token) + `,"encryptedToken":"` + asHex.encode(proof) + `"}`), true
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"hash"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // message is the bytes that are signed, in pieces so that a body need not be copied.
@@ -36,12 +37,20 @@ type key interface {
 
 var errPublicKey = errors.New("only the provider can sign for this source, as its secret is a public key; to send test events, add a private key of your own to its secrets")
 
-type hmacKey struct {
-	hash   func() hash.Hash
-	secret []byte
+// hmacKey reuses its keyed hashes, since making one costs half as much as using it.
+type hmacKey struct{ hashes *sync.Pool }
+
+func newHMACKey(h func() hash.Hash, secret []byte) hmacKey {
+	return hmacKey{&sync.Pool{New: func() any { return hmac.New(h, secret) }}}
 }
 
-func (k hmacKey) sum(m message) []byte           { return m.sum(hmac.New(k.hash, k.secret)) }
+func (k hmacKey) sum(m message) []byte {
+	h := k.hashes.Get().(hash.Hash)
+	defer k.hashes.Put(h)
+	h.Reset()
+	return m.sum(h)
+}
+
 func (k hmacKey) sign(m message) ([]byte, error) { return k.sum(m), nil }
 
 func (k hmacKey) signed(m message, signatures [][]byte) bool {
@@ -93,7 +102,7 @@ type keyReader func(secret string) ([]key, error)
 
 // textKey uses the secret as it stands.
 func textKey(h func() hash.Hash) keyReader {
-	return func(secret string) ([]key, error) { return []key{hmacKey{h, []byte(secret)}}, nil }
+	return func(secret string) ([]key, error) { return []key{newHMACKey(h, []byte(secret))}, nil }
 }
 
 func hexKey(secret string) ([]key, error) {
@@ -101,7 +110,7 @@ func hexKey(secret string) ([]key, error) {
 	if err != nil {
 		return nil, errors.New("is not hexadecimal; copy the whole HMAC key")
 	}
-	return []key{hmacKey{sha256.New, raw}}, nil
+	return []key{newHMACKey(sha256.New, raw)}, nil
 }
 
 // hexEd25519Key reads a public key of 32 bytes or a private one of 64.

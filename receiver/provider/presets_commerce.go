@@ -73,7 +73,7 @@ func wooCommerceKey(secret string) ([]key, error) {
 	decoded := strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">", "&quot;", `"`, "&#039;", "'", "&#39;", "'").Replace(secret)
 	var keys []key
 	for _, text := range slices.Compact([]string{decoded, secret}) {
-		keys = append(keys, hmacKey{sha256.New, []byte(text)})
+		keys = append(keys, newHMACKey(sha256.New, []byte(text)))
 	}
 	return keys, nil
 }

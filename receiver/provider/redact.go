@@ -100,7 +100,7 @@ func (p *Provider) Conceal(r *Request) {
 }
 
 func credentialDigest(salt, presented string) string {
-	return salt + "." + asHex.encode(hmacKey{sha256.New, []byte(salt)}.sum(message{[]byte(presented)}))
+	return salt + "." + asHex.encode(newHMACKey(sha256.New, []byte(salt)).sum(message{[]byte(presented)}))
 }
 
 // Reverify is Verify for a request that went through Conceal, as of the time it arrived.

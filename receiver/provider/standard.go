@@ -38,10 +38,10 @@ func standardSecret(secret string) ([]key, error) {
 	text, prefixed := strings.CutPrefix(trimmed, "whsec_")
 	var keys []key
 	if raw, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(text, "=")); err == nil && len(raw) > 0 {
-		keys = append(keys, hmacKey{sha256.New, raw})
+		keys = append(keys, newHMACKey(sha256.New, raw))
 	}
 	if !prefixed {
-		keys = append(keys, hmacKey{sha256.New, []byte(secret)})
+		keys = append(keys, newHMACKey(sha256.New, []byte(secret)))
 	}
 	if len(keys) == 0 {
 		return nil, errors.New("is not whsec_ followed by base64; copy the whole signing secret")

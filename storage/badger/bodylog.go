@@ -24,6 +24,9 @@ const (
 	segmentSize      = 32 << 20
 	segmentExtension = ".bodies"
 	frameHeaderSize  = 16 + 4
+	// zerosAhead lets most syncs overwrite blocks rather than grow the file,
+	// which spares each a write of the inode.
+	zerosAhead = 512 << 10
 )
 
 type bodyLog struct {
@@ -37,6 +40,8 @@ type bodyLog struct {
 	// The rest is the writer's.
 	buffer      *bufio.Writer
 	synced, end int64
+	// zeroed is how far the file has been filled with zeros.
+	zeroed int64
 }
 
 func openBodyLog(dir string, uses map[uint32]segmentUse) (*bodyLog, error) {
@@ -77,9 +82,9 @@ func (b *bodyLog) resume(segment uint32, end int64) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.file != nil {
-		b.file.Close() // all of it is synced
+		_ = b.close() // all that matters is synced
 	}
-	b.segment, b.file, b.synced, b.end = segment, file, end, end
+	b.segment, b.file, b.synced, b.end, b.zeroed = segment, file, end, end, end
 	b.buffer.Reset(io.NewOffsetWriter(file, end))
 	return nil
 }
@@ -112,7 +117,13 @@ func (b *bodyLog) sync() error {
 	if err := b.buffer.Flush(); err != nil {
 		return err
 	}
-	if err := b.file.Sync(); err != nil {
+	if b.end > b.zeroed && b.unsynced() < zerosAhead/4 {
+		if _, err := b.file.WriteAt(make([]byte, zerosAhead), b.end); err != nil {
+			return err
+		}
+		b.zeroed = b.end + zerosAhead
+	}
+	if err := syncData(b.file); err != nil {
 		return err
 	}
 	b.synced = b.end
@@ -122,7 +133,7 @@ func (b *bodyLog) sync() error {
 // rollBack drops the frames since the last sync.
 func (b *bodyLog) rollBack() {
 	_ = b.file.Truncate(b.synced) // failing that, later frames overwrite them
-	b.end = b.synced
+	b.end, b.zeroed = b.synced, b.synced
 	b.buffer.Reset(io.NewOffsetWriter(b.file, b.synced))
 }
 
@@ -136,7 +147,7 @@ func (b *bodyLog) close() error {
 	if b.file == nil {
 		return nil
 	}
-	return b.file.Close()
+	return errors.Join(b.file.Truncate(b.synced), b.file.Close())
 }
 
 // bodyReader keeps at most one older segment open, so that descriptors do not

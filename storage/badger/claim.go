@@ -19,9 +19,11 @@ func (s *Store) Claim(_ context.Context, claim storage.Claim) (storage.Claimed, 
 			current, err = s.lease(queue, taken)
 		}
 		if err != nil {
-			queue.giveBack(taken)
+			for _, h := range taken {
+				queue.release(h.id, h.token, true)
+			}
 			for _, lease := range leases {
-				queue.release(lease.Event.ID, true)
+				queue.release(lease.Event.ID, lease.Token, true)
 			}
 			return storage.Claimed{}, err
 		}
@@ -34,7 +36,7 @@ func (s *Store) Claim(_ context.Context, claim storage.Claim) (storage.Claimed, 
 }
 
 // take pops due entries and reserves them.
-func (s *Store) take(q *targetQueue, claim storage.Claim, limit int) (taken []queuedEntry, next time.Time, err error) {
+func (s *Store) take(q *targetQueue, claim storage.Claim, limit int) (taken []*hold, next time.Time, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if s.ledger.isClosed() {
@@ -50,8 +52,8 @@ func (s *Store) take(q *targetQueue, claim storage.Claim, limit int) (taken []qu
 			return taken, due, nil
 		}
 		front.entries = front.entries[1:]
-		if q.reserve(e) {
-			taken = append(taken, e)
+		if h := q.reserve(e); h != nil {
+			taken = append(taken, h)
 		}
 	}
 	return taken, next, nil
@@ -80,30 +82,31 @@ func (s *Store) earliest(q *targetQueue, claim storage.Claim) (front *window, so
 }
 
 // lease loads the events of the entries that are still current.
-func (s *Store) lease(q *targetQueue, taken []queuedEntry) ([]*storage.Lease, error) {
+func (s *Store) lease(q *targetQueue, taken []*hold) ([]*storage.Lease, error) {
 	leases := make([]*storage.Lease, 0, len(taken))
-	var stale []queuedEntry
+	var stale []*hold
 	err := s.read(func(v *view) {
 		reader := s.bodies.reader()
 		defer reader.close()
 		for _, e := range taken {
-			event := v.event(e.id)
-			if standing, pending := event.Queued(e.target); !pending || entryOf(e.id, standing) != e {
+			event, payload := s.recentOrStored(v, e.id)
+			if standing, pending := event.Queued(e.target); !pending || entryOf(e.id, standing) != e.queuedEntry {
 				stale = append(stale, e)
 				continue
 			}
-			lease := &storage.Lease{Event: event, Target: e.target}
-			if at, found := v.location(e.id); found && at.size <= storage.InlinePayload {
-				lease.Payload, _ = reader.read(at) // whoever finds none asks Payloads, and gets the error
+			if payload == nil {
+				if at, found := v.location(e.id); found && at.size <= storage.InlinePayload {
+					payload, _ = reader.read(at) // whoever finds none asks Payloads, and gets the error
+				}
 			}
-			leases = append(leases, lease)
+			leases = append(leases, &storage.Lease{Event: event, Target: e.target, Payload: payload, Token: e.token})
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
 	for _, e := range stale {
-		q.release(e.id, false)
+		q.release(e.id, e.token, false)
 	}
 	return leases, nil
 }

@@ -41,7 +41,7 @@ func (tx *transaction) accept(arrival *storage.Arrival) storage.Receipt {
 		}
 		tx.put(key, new(arrival.Seen()))
 	}
-	tx.put(idKey(kindEvent, event.ID), event)
+	tx.written[event.ID] = recentEvent{tx.put(idKey(kindEvent, event.ID), event), arrival.Payload}
 	tx.addPayload(event.ID, arrival.Payload)
 	for _, standing := range event.Standings() {
 		tx.move(event.ID, storage.Standing{}, standing)
@@ -81,6 +81,7 @@ func (tx *transaction) edit(id storage.ID, apply func(*storage.Event) storage.Fa
 	if fate == storage.Unchanged {
 		return nil
 	}
+	tx.written[id] = recentEvent{}
 	var kept []storage.ID
 	if fate == storage.Changed {
 		tx.events[id], kept = event, event.PayloadIDs()

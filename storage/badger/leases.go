@@ -15,11 +15,19 @@ type queues struct {
 type targetQueue struct {
 	mu      sync.Mutex
 	windows map[string]*window // by source
-	// leased has, for each event that is out, the entry that was leased and then
-	// those that wait for it: a replay of it, or the next with its order key.
-	leased map[storage.ID][]queuedEntry
+	leased  map[storage.ID]*hold
 	// turns has the event that is out for each order key.
-	turns map[string]storage.ID
+	turns  map[string]storage.ID
+	tokens int64
+}
+
+// hold is a lease that is out.
+type hold struct {
+	queuedEntry
+	// token keeps a write that is repeated from ending a later lease.
+	token int64
+	// waiting is a replay of the same event, or the next with its order key.
+	waiting []queuedEntry
 }
 
 func (q *queues) of(target string) *targetQueue {
@@ -27,50 +35,49 @@ func (q *queues) of(target string) *targetQueue {
 	if !found {
 		queue, _ = q.targets.LoadOrStore(target, &targetQueue{
 			windows: map[string]*window{},
-			leased:  map[storage.ID][]queuedEntry{},
+			leased:  map[storage.ID]*hold{},
 			turns:   map[string]storage.ID{},
 		})
 	}
 	return queue.(*targetQueue)
 }
 
-// reserve marks an entry as leased, or else leaves it to wait for the lease
-// that is in its way. It needs the lock.
-func (q *targetQueue) reserve(e queuedEntry) bool {
-	holder, waits := q.turns[e.orderKey]
-	if !waits {
-		holder, waits = e.id, q.leased[e.id] != nil
+// reserve leases an entry. If another lease is in the way, it leaves the entry
+// to wait for that and returns nil. It needs the lock.
+func (q *targetQueue) reserve(e queuedEntry) *hold {
+	holder, taken := q.turns[e.orderKey]
+	if !taken {
+		holder = e.id
 	}
-	q.leased[holder] = append(q.leased[holder], e)
-	if !waits && e.orderKey != "" {
+	if h := q.leased[holder]; h != nil {
+		h.waiting = append(h.waiting, e)
+		return nil
+	}
+	q.tokens++
+	q.leased[e.id] = &hold{queuedEntry: e, token: q.tokens}
+	if e.orderKey != "" {
 		q.turns[e.orderKey] = e.id
 	}
-	return !waits
-}
-
-func (q *targetQueue) giveBack(taken []queuedEntry) {
-	for _, e := range taken {
-		q.release(e.id, true)
-	}
+	return q.leased[e.id]
 }
 
 // release ends a lease, and reports whether that put anything in a window.
-func (q *targetQueue) release(id storage.ID, stillQueued bool) bool {
+func (q *targetQueue) release(id storage.ID, token int64, stillQueued bool) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	waiting := q.leased[id]
-	if waiting == nil {
+	h := q.leased[id]
+	if h == nil || h.token != token {
 		return false
 	}
 	delete(q.leased, id)
-	delete(q.turns, waiting[0].orderKey)
-	if !stillQueued {
-		waiting = waiting[1:]
+	delete(q.turns, h.orderKey)
+	if stillQueued {
+		h.waiting = append(h.waiting, h.queuedEntry)
 	}
-	for _, e := range waiting {
+	for _, e := range h.waiting {
 		q.windows[e.source].add(e.entry)
 	}
-	return len(waiting) > 0
+	return len(h.waiting) > 0
 }
 
 func (q *targetQueue) add(e queuedEntry) {
@@ -99,7 +106,7 @@ func (s *Store) announce(queued []queuedEntry, released []release) {
 	gained := map[string]bool{}
 	for _, r := range released {
 		target := r.lease.Target
-		if s.queues.of(target).release(r.lease.Event.ID, r.stillQueued) {
+		if s.queues.of(target).release(r.lease.Event.ID, r.lease.Token, r.stillQueued) {
 			gained[target] = true
 		}
 	}

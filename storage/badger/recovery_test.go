@@ -222,3 +222,20 @@ func TestARestoreThatWasKilledIsUndoneAtTheNextStart(t *testing.T) {
 
 	assert.Empty(t, storagetest.Items(t, open(t, Options{Dir: dir})))
 }
+
+func TestARepeatedWriteDoesNotEndALaterLease(t *testing.T) {
+	t.Parallel()
+	store := open(t, Options{Dir: t.TempDir()})
+	id := accept(t, store, "evt_1", nil)
+	claim := func() []*storage.Lease {
+		claimed, err := store.Claim(t.Context(), storage.Claim{Target: "billing", Sources: []string{"stripe"}, DueBy: time.Now(), Limit: 1})
+		require.NoError(t, err)
+		return claimed.Leases
+	}
+	giveBack := storage.Change{Event: id, Lease: claim()[0]}
+	require.NoError(t, store.Update(t.Context(), giveBack))
+	require.Len(t, claim(), 1)
+
+	require.NoError(t, store.Update(t.Context(), giveBack))
+	assert.Empty(t, claim())
+}

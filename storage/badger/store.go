@@ -48,6 +48,7 @@ type Store struct {
 	bodies    *bodyLog
 	ledger    *ledger
 	queues    queues
+	recent    recent
 	writer    *batch.Writer[operation]
 	failure   atomic.Pointer[error]
 	onFailure func(error)

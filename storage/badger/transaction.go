@@ -31,6 +31,7 @@ type transaction struct {
 	size  int
 
 	events   map[storage.ID]*storage.Event
+	written  map[storage.ID]recentEvent
 	counts   storage.Counts
 	segments map[uint32]segmentUse
 	queued   []queuedEntry
@@ -51,6 +52,7 @@ func (s *Store) commit(ops []operation) (int, error) {
 		store:    s,
 		free:     free,
 		events:   make(map[storage.ID]*storage.Event, len(ops)),
+		written:  make(map[storage.ID]recentEvent, len(ops)),
 		counts:   storage.Counts{},
 		segments: map[uint32]segmentUse{},
 	}
@@ -71,6 +73,7 @@ func (s *Store) commit(ops []operation) (int, error) {
 		return done, err
 	}
 	s.db.SetDiscardTs(s.ledger.publish(tx.counts, tx.segments))
+	s.recent.update(tx.written)
 	s.announce(tx.queued, tx.released)
 	s.wal.primeIfNew()
 	if s.bodies.end >= segmentSize {
@@ -115,10 +118,11 @@ func (tx *transaction) delete(key []byte) {
 	tx.check(tx.txn.Delete(key))
 }
 
-func (tx *transaction) put(key []byte, record msgp.Marshaler) {
+func (tx *transaction) put(key []byte, record msgp.Marshaler) []byte {
 	value, err := record.MarshalMsg(nil)
 	tx.check(err)
 	tx.set(key, value)
+	return value
 }
 
 // event returns an event as this transaction has left it so far.
@@ -126,7 +130,11 @@ func (tx *transaction) event(id storage.ID) *storage.Event {
 	if event := tx.events[id]; event != nil {
 		return event
 	}
-	return tx.view.event(id)
+	if _, written := tx.written[id]; written {
+		return tx.view.event(id)
+	}
+	event, _ := tx.store.recentOrStored(&tx.view, id)
+	return event
 }
 
 func (tx *transaction) count(facet storage.Facet, by int64) {

@@ -5,6 +5,7 @@ package batch
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -109,7 +110,7 @@ func (w *Writer[Op]) run() {
 	var ops []Op
 	var callers []*call[Op] // one for each of ops
 	for {
-		for len(ops) == 0 || len(ops) < maxGathered && len(w.queue) > 0 {
+		for len(ops) == 0 || len(ops) < maxGathered && w.hasMore() {
 			c, open := <-w.queue
 			if !open {
 				return
@@ -124,6 +125,15 @@ func (w *Writer[Op]) run() {
 		}
 		ops, callers = slices.Delete(ops, 0, n), slices.Delete(callers, 0, n)
 	}
+}
+
+// hasMore lets the goroutines that are ready to run go first, since some are
+// about to write. With none, it takes no time.
+func (w *Writer[Op]) hasMore() bool {
+	if len(w.queue) == 0 {
+		runtime.Gosched()
+	}
+	return len(w.queue) > 0
 }
 
 func (c *call[Op]) finishOne(err error) {

@@ -12,3 +12,6 @@ func readInSmallPages(file *os.File, size int64) {
 		_ = unix.Fadvise(int(file.Fd()), offset, step, unix.FADV_WILLNEED)
 	}
 }
+
+// syncData skips the file's times, and so the inode unless the file has grown.
+func syncData(file *os.File) error { return unix.Fdatasync(int(file.Fd())) }
