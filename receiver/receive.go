@@ -13,6 +13,7 @@ import (
 	"github.com/hookonce/hookonce/configs"
 	"github.com/hookonce/hookonce/receiver/listen"
 	"github.com/hookonce/hookonce/receiver/provider"
+	"github.com/hookonce/hookonce/storage"
 	"github.com/hookonce/hookonce/web/problem"
 )
 
@@ -59,6 +60,10 @@ func (r *Receiver) receive(c echo.Context) error {
 	}
 
 	defer listen.Vouch(c.Request().Context())()
+	if !r.storing.enter() {
+		return r.fail(c, w, storage.ErrOverloaded)
+	}
+	defer r.storing.leave()
 	arrival, err := r.prepare(w)
 	if err != nil {
 		return r.fail(c, w, err)

@@ -57,6 +57,8 @@ type Receiver struct {
 	memory   budget
 	refusals refusals
 	stopping atomic.Bool
+	// storing holds authentic webhooks, and keeping refused requests.
+	storing, keeping room
 	// inFlight has a unit taken for each webhook, so taking all waits for them.
 	inFlight *semaphore.Weighted
 	// reverifying makes runs of Reverify take turns, so that their counts are true.
@@ -116,6 +118,9 @@ var errStopping = errors.New("shutting down")
 func (r *Receiver) Ready(ctx context.Context) error {
 	if r.stopping.Load() {
 		return errStopping
+	}
+	if r.storing.full() {
+		return storage.ErrOverloaded
 	}
 	return r.options.Store.Ready(ctx)
 }

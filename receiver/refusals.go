@@ -88,9 +88,17 @@ func (r *Receiver) keep(ctx context.Context, w *webhook, refused *provider.Refus
 		request = seal(w.Request)
 		refusal.Size = len(w.Body) + headerSize(w.Request)
 	}
-	if err := r.refusals.Put(ctx, refusal.ID.String(), refusal, request); err != nil {
+	if err := r.storeRefusal(ctx, refusal, request); err != nil {
 		r.failures.Do(func() { r.options.Log.Warn("cannot keep a refused request", "error", err) })
 	}
+}
+
+func (r *Receiver) storeRefusal(ctx context.Context, refusal Refusal, request storage.Sealed) error {
+	if !r.keeping.enter() {
+		return storage.ErrOverloaded
+	}
+	defer r.keeping.leave()
+	return r.refusals.Put(ctx, refusal.ID.String(), refusal, request)
 }
 
 func headerSize(request *provider.Request) int {

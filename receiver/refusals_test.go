@@ -169,3 +169,21 @@ func TestEraseRefusalsRemovesThoseThatMatchWithTheirBodies(t *testing.T) {
 	r.requireNowhere("customer-0")
 	r.requireNowhere("customer-1")
 }
+
+func TestAReverifyThatDiesHalfwayAdmitsNothingTwice(t *testing.T) {
+	r := start(t, stripe+", id: body")
+	for _, age := range []time.Duration{6 * time.Hour, 4 * time.Hour, 2 * time.Hour} {
+		at := time.Now().Add(-age)
+		r.plantRefusal(at, r.signAt(unsigned("the same"), at))
+	}
+	lives := 2
+	r.store.beforeStoring(func(context.Context) error {
+		if lives--; lives == -1 {
+			panic("the process dies")
+		}
+		return nil
+	})
+	require.Panics(t, func() { r.reverify() })
+	r.reverify()
+	r.events(3)
+}

@@ -40,20 +40,22 @@ func (r *Receiver) Reverify(ctx context.Context, name string) (Reverified, error
 	if err != nil {
 		return tally, err
 	}
-	var settled []string
 	for _, refusal := range slices.Backward(refusals) {
-		var passed bool
-		if passed, err = r.readmit(ctx, config, refusal, &tally); err != nil {
-			break
+		passed, err := r.readmit(ctx, config, refusal, &tally)
+		if err != nil {
+			return tally, err
 		}
 		tally.Checked++
-		if passed {
-			settled = append(settled, refusal.ID.String())
-		} else {
+		if !passed {
 			tally.StillRefused++
+			continue
+		}
+		// It must go before the next is admitted, which may take over its dedupe record.
+		if err := r.refusals.Delete(context.WithoutCancel(ctx), refusal.ID.String()); err != nil {
+			return tally, err
 		}
 	}
-	return tally, errors.Join(err, r.refusals.Delete(context.WithoutCancel(ctx), settled...))
+	return tally, nil
 }
 
 // readmit reports whether a refused request passes now, and counts its event.

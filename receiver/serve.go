@@ -17,6 +17,7 @@ import (
 // Serve takes webhooks until ctx ends. It then answers new ones with 503, and
 // gives those in flight the grace period to finish.
 func (r *Receiver) Serve(ctx context.Context, listener net.Listener, limits listen.Limits) error {
+	r.shareConnections(int64(limits.Connections))
 	ctx, cancel := context.WithCancel(ctx)
 	var chores sync.WaitGroup
 	defer chores.Wait()

@@ -20,6 +20,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookonce/hookonce/receiver/listen"
+	"github.com/hookonce/hookonce/receiver/provider"
+	"github.com/hookonce/hookonce/storage"
 )
 
 func TestShutdownFinishesWhatIsInFlightAndAnswersTheRestWith503(t *testing.T) {
@@ -65,6 +67,41 @@ func TestAFloodOfSlowConnectionsSparesAWebhookBeingStoredAndLetsNewOnesIn(t *tes
 	r.accepts(r.signed(event("second")))
 	close(flooded)
 	assert.Equal(t, http.StatusOK, (<-answered).status)
+}
+
+func TestAStalledStoreLeavesRoomToAnswer(t *testing.T) {
+	r := setup{limits: listen.Limits{Connections: 16}}.start(t, stripe)
+	r.client.Timeout = 30 * time.Second
+	stall, recovers := context.WithCancel(t.Context())
+	storing, answered := make(chan bool, 16), make(chan answer, 16)
+	r.store.beforeStoring(func(context.Context) error { storing <- true; <-stall.Done(); return nil })
+	hold := func(request *provider.Request) {
+		go func() { answered <- r.post(request) }()
+		<-storing
+	}
+
+	r.begin(nil, 100) // neither this stranger nor the next two take a webhook's place
+	hold(unsigned("forged"))
+	hold(unsigned("forged"))
+	requireProblem(t, http.StatusUnauthorized, r.post(unsigned("one forgery too many")))
+	for i := range 12 {
+		require.NoError(t, r.Ready(t.Context()))
+		hold(r.signed(event(fmt.Sprint(i))))
+	}
+	surplus := r.signed(event("one too many"))
+	assert.Contains(t, requireProblem(t, http.StatusServiceUnavailable, r.post(surplus)).Detail, storage.ErrOverloaded.Error())
+	r.client.CloseIdleConnections()
+	requireProblem(t, http.StatusServiceUnavailable, r.get("/readyz"))
+	assert.Equal(t, http.StatusOK, r.get("/healthz").status)
+
+	recovers()
+	for range 14 {
+		<-answered
+	}
+	assert.Equal(t, http.StatusOK, r.get("/readyz").status)
+	r.accepts(surplus)
+	r.events(13)
+	r.refusals(2)
 }
 
 // certificate returns the settings for a new one, and a pool that trusts only it.
