@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookonce/hookonce/receiver/provider"
 	"github.com/hookonce/hookonce/storage"
 )
 
@@ -14,7 +15,9 @@ const (
 	leaseMargin = 10 * time.Second
 	startWithin = 8 * time.Second
 	// largeBodies bounds the bytes that one lane holds in large bodies.
-	largeBodies    = 64 << 20
+	largeBodies = 64 << 20
+	// inflatedBodies bounds the bytes that it holds in what compressed ones become.
+	inflatedBodies = 2 * largestContent
 	longestExcerpt = 1024
 )
 
@@ -29,7 +32,7 @@ func (l *lane) work(first *result) {
 
 // try makes the attempt for a lease, unless it cannot or it is too late.
 func (l *lane) try(r *result) {
-	event, delivery, target := r.lease.Event, r.lease.Delivery(), r.plan.target
+	event, target := r.lease.Event, r.plan.target
 	if size := int64(min(event.Size, largeBodies)); size > storage.InlinePayload {
 		if l.memory.Acquire(l.working, size) != nil {
 			return
@@ -47,16 +50,23 @@ func (l *lane) try(r *result) {
 		return
 	}
 
-	out, err := Compose(target, Message{
-		Event:    event,
-		Request:  Stored(payload),
-		Provider: r.plan.config.Sources[event.Source].Provider,
-		Key:      delivery.Key,
-		Attempt:  delivery.Tries + 1,
-	}, time.Now())
+	// How far a body inflates is not known ahead, so it is given the most.
+	var share int64
+	if (&provider.Request{Header: payload.Header}).Compressed() {
+		if share = largestContent; l.inflated.Acquire(l.working, share) != nil {
+			return
+		}
+	}
+	out, err := r.compose(payload)
 	if err != nil {
+		l.inflated.Release(share)
 		r.verdict = verdict{outcome: Refused, reason: describe(err)}
 		return
+	}
+	if share > 0 {
+		kept := min(max(int64(len(out.Body)-event.Size), 0), share) // what a transform added
+		l.inflated.Release(share - kept)
+		defer l.inflated.Release(kept)
 	}
 
 	start := time.Now()
@@ -77,6 +87,23 @@ func (l *lane) try(r *result) {
 		Reply:    strings.Clone(clip(reply.Body, longestExcerpt)),
 	}
 	l.observer.Attempted(event, l.name, *r.attempt, r.outcome)
+}
+
+// compose builds the attempt's request. The inflated body serves only for
+// signing and transforming, and is not held while the target answers.
+func (r *result) compose(payload *storage.Payload) (*provider.Request, error) {
+	event, delivery := r.lease.Event, r.lease.Delivery()
+	out, err := Compose(r.plan.target, Message{
+		Event:    event,
+		Request:  Stored(payload),
+		Provider: r.plan.config.Sources[event.Source].Provider,
+		Key:      delivery.Key,
+		Attempt:  delivery.Tries + 1,
+	}, time.Now())
+	if err == nil {
+		out.Content = nil
+	}
+	return out, err
 }
 
 func (l *lane) payload(lease *storage.Lease) (*storage.Payload, error) {

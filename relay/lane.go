@@ -51,8 +51,9 @@ type lane struct {
 	// idleWorkers hands an attempt to a worker that is waiting for one.
 	idleWorkers chan *result
 	workers     sync.WaitGroup
-	memory      *semaphore.Weighted
 	recorder    *recorder
+	// An attempt that needs both takes memory first.
+	memory, inflated *semaphore.Weighted
 
 	// The rest is the loop's.
 	plan      *plan
@@ -81,6 +82,7 @@ func newLane(ctx, attempts context.Context, relay *Relay, name string) *lane {
 		results:     make(chan *result, 64),
 		idleWorkers: make(chan *result),
 		memory:      semaphore.NewWeighted(largeBodies),
+		inflated:    semaphore.NewWeighted(inflatedBodies),
 	}
 	l.working, l.stop = context.WithCancel(ctx)
 	l.recorder = newRecorder(l)
