@@ -24,11 +24,6 @@ func Gates(store storage.Store) storage.Table[Gate] {
 	return storage.Table[Gate]{Store: store, Kind: "gate"}
 }
 
-// Holding reports whether the queue is held for anything but the rate.
-func (g Gate) Holding(now time.Time) bool {
-	return g.Paused || !g.DownSince.IsZero() || g.RetryAfter.After(now)
-}
-
 // SetPaused pauses or resumes a target. Attempts in flight finish.
 func (r *Relay) SetPaused(ctx context.Context, target string, paused bool) error {
 	if _, err := r.gates.Update(ctx, target, func(gate *Gate) { gate.Paused = paused }); err != nil {

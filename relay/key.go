@@ -18,6 +18,16 @@ func Key(event *storage.Event, target string) string {
 	if event.ProviderID == "" {
 		name = "hookonce\x00" + event.ID.String()
 	}
+	return deriveKey(event, target, name)
+}
+
+// JobKey is the new key that a bulk job gives a delivery. No other job has it,
+// and this one gives it again if it resumes from a backup.
+func JobKey(event *storage.Event, target, job string) string {
+	return deriveKey(event, target, "job\x00"+job+"\x00"+event.ID.String())
+}
+
+func deriveKey(event *storage.Event, target, name string) string {
 	sum := sha256.Sum256([]byte(event.Source + "\x00" + target + "\x00" + name))
 	return keyPrefix + base64.RawURLEncoding.EncodeToString(sum[:24])
 }

@@ -25,6 +25,7 @@ func TestKeyDerivationIsPinned(t *testing.T) {
 	} {
 		require.Equal(t, c.want, relay.Key(&storage.Event{ID: id, Source: c.source, ProviderID: c.providerID}, c.target))
 	}
+	require.Equal(t, "hk_ILY5TcR0ohgI9w_quUdGyLZoKq9JLfVu", relay.JobKey(&storage.Event{ID: id, Source: "stripe"}, "shop", "JOB"))
 }
 
 func TestKeyChangesOnlyOnRequest(t *testing.T) {

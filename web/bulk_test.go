@@ -82,6 +82,21 @@ func TestErasingTakesTheMatchingRefusedRequestsToo(t *testing.T) {
 	r.awaitRejections(1)
 }
 
+func TestAnErasureNeverEchoesItsText(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.receive("shop", webhook("hers", "ping", "ada@example.com"))
+	for _, dryRun := range []string{"true", "false"} {
+		for range 2 { // the second reply is the stored one
+			got := r.call(http.MethodPost, "/api/erasures", `{"q": "ada@example.com", "dry_run": `+dryRun+"}", "Idempotency-Key", dryRun)
+			require.Less(t, got.status, http.StatusMultipleChoices, got.body)
+			assert.NotContains(t, got.body, "ada@")
+		}
+	}
+	assert.NotContains(t, r.call(http.MethodGet, "/api/jobs", "").body, "ada@")
+	assert.Equal(t, "bob", r.bulk("/api/discards", `{"q": "bob"}`).Filter.Text)
+}
+
 func TestRejectionsPageAndAreAdmittedOnceTheSecretIsRight(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -35,6 +35,15 @@ type Order struct {
 	To string `json:"to,omitempty"`
 }
 
+// Redacted is the order as it may be shown or kept, and not fit to carry out.
+// It lacks an erasure's text, which is often the very thing to be forgotten.
+func (o Order) Redacted() Order {
+	if o.Verb == VerbErase {
+		o.Text = ""
+	}
+	return o
+}
+
 // Tally is what an order has touched, or would.
 type Tally struct {
 	Events int64 `json:"events"`
@@ -108,7 +117,7 @@ func (c *Control) plan(ctx context.Context, order Order, event *storage.Event, a
 			e.steps = append(e.steps, discardStep(delivery.Target))
 		}
 	case VerbReplay:
-		r := &replayer{store: c.store, config: c.config(), event: event, newKey: order.NewKey}
+		r := &replayer{store: c.store, config: c.config(), event: event, newKey: order.NewKey, job: action.Job}
 		steps, err := r.bulk(ctx, order)
 		if _, skip := errors.AsType[*Error](err); err != nil && !skip {
 			return nil, err

@@ -82,10 +82,9 @@ func (e *edit) touched() []string {
 	})
 }
 
-func unfinished() []storage.Status { return []storage.Status{storage.Pending, storage.Dead} }
-
 func discardStep(target string) step {
-	return step{target: target, only: unfinished(), do: func(d *storage.Delivery, _ time.Time) { d.Finish(storage.Discarded) }}
+	unfinished := []storage.Status{storage.Pending, storage.Dead}
+	return step{target: target, only: unfinished, do: func(d *storage.Delivery, _ time.Time) { d.Finish(storage.Discarded) }}
 }
 
 // Discard gives up an event's dead and pending deliveries, or the one to the

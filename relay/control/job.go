@@ -38,6 +38,9 @@ type Job struct {
 	Touched time.Time  `json:"touched"`
 }
 
+// end must be the only way out of Running: it is what drops an erasure's text.
+func (j *Job) end(state JobState) { j.State, j.Order = state, j.Order.Redacted() }
+
 // Start begins a job. It leaves alone the events that arrive from now on.
 func (c *Control) Start(ctx context.Context, order Order, by string) (Job, error) {
 	if err := order.check(c.config()); err != nil {
@@ -81,7 +84,8 @@ func (c *Control) Cancel(ctx context.Context, id, by string) (Job, error) {
 	c.log.Info("operator action", "action", "cancel", "job", job.ID, "by", by)
 	return c.jobs.Update(ctx, job.ID.String(), func(job *Job) {
 		if job.State == Running {
-			job.State, job.Touched = Cancelled, time.Now()
+			job.end(Cancelled)
+			job.Touched = time.Now()
 		}
 	})
 }

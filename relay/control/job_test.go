@@ -1,6 +1,7 @@
 package control_test
 
 import (
+	"bytes"
 	"context"
 	"strings"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	"github.com/hookonce/hookonce/relay/control"
 	"github.com/hookonce/hookonce/relay/internal/rig"
 	"github.com/hookonce/hookonce/storage"
+	"github.com/hookonce/hookonce/storage/backup"
 )
 
 func replayAll() control.Order {
@@ -140,5 +142,81 @@ func TestAJobDoesNotWaitForAPausedTarget(t *testing.T) {
 		r.Pause("shop", true)
 		await(t, r, start(t, r, replayAll()))
 		require.Equal(t, 50, r.Count("shop", storage.Pending))
+	})
+}
+
+func TestAJobResumedFromABackupGivesTheSameNewKeys(t *testing.T) {
+	rig.Run(t, rig.Shop(""), func(t *testing.T, r *rig.Rig) {
+		keys := map[string]bool{}
+		collect := func(node *rig.Rig) {
+			node.Pass(20 * time.Second)
+			for _, hit := range node.Target("shop").Hits() {
+				keys[hit.Key()] = true
+			}
+		}
+		history(r, 40, "rate: 5/s")
+		order := replayAll()
+		order.NewKey = true
+		start(t, r, order)
+		r.Pass(time.Second)
+		var file bytes.Buffer
+		_, err := backup.Write(t.Context(), &file, r.Store)
+		require.NoError(t, err)
+		collect(r)
+		require.Len(t, keys, 80)
+
+		restored := rig.New(t, rig.Shop(""))
+		_, err = backup.Restore(t.Context(), &file, restored.Store)
+		require.NoError(t, err)
+		restored.Restart()
+		collect(restored)
+		require.Greater(t, len(restored.Target("shop").Hits()), 20, "the job went on")
+		require.Len(t, keys, 80)
+
+		start(t, restored, order)
+		collect(restored)
+		require.Len(t, keys, 120, "another job has other keys")
+	})
+}
+
+func TestAJobWaitsForAThrottledTarget(t *testing.T) {
+	t.Parallel()
+	for _, keys := range []string{"rate: 10/s", "rate: 10/s, order_by: id"} {
+		t.Run(keys, func(t *testing.T) {
+			rig.Run(t, rig.Shop(""), func(t *testing.T, r *rig.Rig) {
+				history(r, 100, keys)
+				r.Target("shop").Answer(func(call *rig.Call) int {
+					call.ReplyHeader.Set("Retry-After", "20")
+					return 429
+				})
+				job := start(t, r, replayAll())
+				r.Pass(15 * time.Second)
+				require.Equal(t, 20, r.Count("shop", storage.Pending), "two batches")
+				r.Target("shop").Status(200)
+				require.EqualValues(t, 100, await(t, r, job).Tally.Events)
+			})
+		})
+	}
+}
+
+func TestAnEraseJobForgetsItsTextWhenItEnds(t *testing.T) {
+	rig.Run(t, rig.Shop(""), func(t *testing.T, r *rig.Rig) {
+		r.Accept(rig.Webhook{ID: "hers", Body: "ada@example.com"})
+		r.Accept(rig.Webhook{ID: "his", Body: "bob@example.com"})
+		r.Wrap = func(store storage.Store) storage.Store { return slowBodies{store, time.Second} }
+		r.Restart()
+		erase := control.Order{Verb: control.VerbErase, Selection: control.Selection{Text: "ada@example.com"}}
+		job := start(t, r, erase)
+		r.Pass(500 * time.Millisecond)
+		job, err := r.Control.Cancel(t.Context(), job.ID.String(), "test")
+		require.NoError(t, err)
+		require.Empty(t, job.Order.Text)
+		r.Pass(10 * time.Second)
+		require.Len(t, list(t, r, control.Selection{}), 2)
+
+		job = await(t, r, start(t, r, erase))
+		require.EqualValues(t, 1, job.Tally.Events)
+		require.Empty(t, job.Order.Text)
+		require.NotContains(t, r.Log(), erase.Text)
 	})
 }

@@ -79,10 +79,16 @@ func (r *runner) awaitsAttempt(ctx context.Context, id storage.ID, target string
 	}
 	config, delivery := r.config(), event.Delivery(target)
 	if delivery.Status != storage.Pending || !delivery.Budget.Since.IsZero() ||
-		delivery.OrderKey != "" && waited > orderedWait ||
 		config.Targets[target] == nil || config.Sources[event.Source] == nil {
 		return false, nil
 	}
 	gate, _, err := relay.Gates(r.store).Get(ctx, target)
-	return !gate.Holding(time.Now()), err
+	switch stateOf(gate) {
+	case Throttled:
+		return true, err
+	case Active:
+		return delivery.OrderKey == "" || waited <= orderedWait, err
+	default: // a pause or an outage may never end, and the job must
+		return false, err
+	}
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -18,7 +19,9 @@ type replayer struct {
 	config *configs.Config
 	event  *storage.Event
 	newKey bool
-	input  *expression.Input
+	// job is empty for a single replay.
+	job   string
+	input *expression.Input
 }
 
 func (r *replayer) action(by string) storage.Action {
@@ -51,13 +54,22 @@ func (r *replayer) step(ctx context.Context, name string, only ...storage.Status
 			return step{}, err
 		}
 	}
-	place, newKey := relay.Placement(target, r.input), r.newKey
+	place, key := relay.Placement(target, r.input), r.key(name)
 	return step{target: name, only: only, do: func(d *storage.Delivery, now time.Time) {
-		if newKey {
-			d.Key = relay.NewKey()
-		}
+		d.Key = cmp.Or(key, d.Key)
 		place(d, now)
 	}}, nil
+}
+
+// key is the delivery's new key, or empty if it keeps its own.
+func (r *replayer) key(target string) string {
+	switch {
+	case !r.newKey:
+		return ""
+	case r.job != "":
+		return relay.JobKey(r.event, target, r.job)
+	}
+	return relay.NewKey()
 }
 
 // routed queues the event for all that want it under today's settings.
@@ -117,8 +129,7 @@ func (r *replayer) single(ctx context.Context, named string) (steps []step, err 
 		case r.config.Targets[delivery.Target] == nil:
 			orphans = append(orphans, delivery.Target)
 		default:
-			// If it gets through meanwhile, a new key would make the target act twice.
-			s, err := r.step(ctx, delivery.Target, unfinished()...)
+			s, err := r.step(ctx, delivery.Target)
 			if err != nil {
 				return nil, err
 			}

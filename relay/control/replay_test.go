@@ -64,13 +64,16 @@ func TestReplaySaysWhyItCannot(t *testing.T) {
 	})
 }
 
-func TestANewKeyIsNotGivenToWhatGotThroughMeanwhile(t *testing.T) {
+func TestAReplayGoesEvenIfTheDeliveryGotThroughMeanwhile(t *testing.T) {
 	rig.Run(t, rig.Shop(""), func(t *testing.T, r *rig.Rig) {
 		r.Target("shop").Slow(time.Second, 200)
 		pending := r.Event(r.Send("evt"))
 		r.Pass(2 * time.Second)
-		_, err := r.Control.Replay(t.Context(), pending, control.Replay{NewKey: true})
-		requireMistake(t, err, control.Conflict, "nothing was done")
+		targets, err := r.Control.Replay(t.Context(), pending, control.Replay{})
+		require.NoError(t, err)
+		require.Equal(t, []string{"shop"}, targets)
+		r.Pass(2 * time.Second)
+		require.Len(t, r.Target("shop").Hits(), 2)
 		require.Equal(t, pending.Deliveries[0].Key, r.Delivery(pending.ID).Key)
 	})
 }

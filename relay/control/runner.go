@@ -166,7 +166,8 @@ func (r *runner) applyBatch(ctx context.Context, page Page) ([]*edit, error) {
 	return edits, r.save(ctx, func(job *Job) {
 		job.Tally.add(edits...)
 		if job.Cursor = cursor; cursor.IsZero() && job.State == Running {
-			job.State, job.Total = Done, job.Tally.Events+job.Tally.Skipped
+			job.end(Done)
+			job.Total = job.Tally.Events + job.Tally.Skipped
 		}
 	})
 }

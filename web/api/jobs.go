@@ -132,7 +132,7 @@ func (a *api) cancelJob(c echo.Context) error {
 
 func jobOf(job control.Job) Job {
 	return Job{
-		ID: job.ID, Action: job.Order.Verb, Filter: job.Order.Selection, NewKey: job.Order.NewKey, To: job.Order.To,
+		ID: job.ID, Action: job.Order.Verb, Filter: job.Order.Redacted().Selection, NewKey: job.Order.NewKey, To: job.Order.To,
 		By: job.By, StartedAt: job.ID.Time().UTC(), State: job.State, Total: job.Total, Tally: job.Tally,
 	}
 }

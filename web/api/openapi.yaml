@@ -469,7 +469,7 @@ components:
       properties:
         id: {$ref: "#/components/schemas/ID"}
         action: {type: string, enum: [replay, discard, erase]}
-        filter: {type: object, additionalProperties: {type: string}, description: "The filter, with its ages turned into times."}
+        filter: {type: object, additionalProperties: {type: string}, description: "The filter, with its ages turned into times. An erasure's `q` is left out."}
         new_key: {type: boolean}
         to: {type: string}
         dry_run: {type: boolean, description: A dry run has no `id`.}
