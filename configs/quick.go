@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"text/template"
@@ -20,7 +19,21 @@ var starterTemplate string
 // Quick returns the settings of `serve --provider P --to URL`: the defaults, one source named after
 // the provider, and one target named app.
 func Quick(providerName, secret, to string) (*Config, error) {
-	info, targetURL, err := parseFlags(providerName, to)
+	source, sourceErr := NewSource(providerName, secret, "HOOKONCE_SECRET")
+	target, targetErr := NewTarget(to, "--to")
+	if err := errors.Join(sourceErr, targetErr); err != nil {
+		return nil, err
+	}
+	target.Sources = []string{source.Name}
+	c := Default()
+	c.Sources[source.Name], c.Targets[target.Name] = source, target
+	return c, nil
+}
+
+// NewSource returns a source with the default settings, named after the provider that --provider
+// gave. Errors call the secret by secretName.
+func NewSource(providerName, secret, secretName string) (*Source, error) {
+	info, err := describeProvider(providerName)
 	if err != nil {
 		return nil, err
 	}
@@ -33,27 +46,32 @@ func Quick(providerName, secret, to string) (*Config, error) {
 			info.Name, strings.Join(needs, ", "))
 	}
 	if secret == "" {
-		return nil, fmt.Errorf("HOOKONCE_SECRET is unset or empty; set it to %s", info.SecretHint)
+		return nil, fmt.Errorf("%s is unset or empty; set it to %s", secretName, info.SecretHint)
 	}
-
 	source := defaultSource(info.Name)
 	source.Provider, err = provider.New(provider.Settings{Provider: info.Name, Secrets: []string{secret}})
 	if err != nil {
-		return nil, fmt.Errorf("HOOKONCE_SECRET %s", settingErrors(err)[0].Problem)
+		return nil, fmt.Errorf("%s %s", secretName, settingErrors(err)[0].Problem)
 	}
-	target := defaultTarget("app")
-	target.URL, target.Sources = targetURL, []string{source.Name}
+	return source, nil
+}
 
-	c := Default()
-	c.Sources[source.Name], c.Targets[target.Name] = source, target
-	return c, nil
+// NewTarget returns a target named app, with the default settings and no sources. Errors call the
+// URL by urlName.
+func NewTarget(url, urlName string) (target *Target, err error) {
+	target = defaultTarget("app")
+	if target.URL, err = parseURL(url); err != nil {
+		return nil, fmt.Errorf("%s %w", urlName, err)
+	}
+	return target, nil
 }
 
 // Starter returns the commented file that `init` writes. With to empty, it has an example URL.
 func Starter(providerName, to string) ([]byte, error) {
 	to = cmp.Or(strings.TrimSpace(to), "http://127.0.0.1:3000/webhooks")
-	info, _, err := parseFlags(providerName, to)
-	if err != nil {
+	info, providerErr := describeProvider(providerName)
+	_, targetErr := NewTarget(to, "--to")
+	if err := errors.Join(providerErr, targetErr); err != nil {
 		return nil, err
 	}
 	starter, err := template.New("starter").Funcs(template.FuncMap{
@@ -70,15 +88,11 @@ func Starter(providerName, to string) ([]byte, error) {
 	return file.Bytes(), err
 }
 
-func parseFlags(providerName, to string) (provider.Info, *url.URL, error) {
-	name, providerErr := parseProvider(providerName)
-	if providerErr != nil {
-		providerErr = fmt.Errorf("--provider %q %w", providerName, providerErr)
-	}
-	targetURL, urlErr := parseURL(to)
-	if urlErr != nil {
-		urlErr = fmt.Errorf("--to %w", urlErr)
+func describeProvider(flag string) (provider.Info, error) {
+	name, err := parseProvider(flag)
+	if err != nil {
+		return provider.Info{}, fmt.Errorf("--provider %q %w", flag, err)
 	}
 	info, _ := provider.Describe(name)
-	return info, targetURL, errors.Join(providerErr, urlErr)
+	return info, nil
 }

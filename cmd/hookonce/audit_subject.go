@@ -25,7 +25,7 @@ type auditSubject struct {
 
 func (s *auditSubject) addFlags(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVarP(&s.config, "config", "c", "hookonce.yaml", "config `file` that has the TARGET")
+	flags.StringVarP(&s.config, "config", "c", defaultConfigFile, "config `file` that has the TARGET")
 	flags.StringVar(&s.source, "source", "", "`name` of the TARGET's source to send as (default: its first)")
 	flags.StringVar(&s.secret, "secret", "", "whsec_ `secret` to sign with as Standard Webhooks; for a URL, HOOKONCE_SECRET will do")
 	flags.StringVar(&s.provider, "provider", "", "for a URL, `name` of the provider whose signature to make instead, such as stripe")
@@ -67,23 +67,17 @@ func (s *auditSubject) fromConfig(name string) (*configs.Target, *configs.Source
 // fromURL makes the target that `serve --to URL` would. Without --provider, its
 // source signs nothing and has its event IDs at "id".
 func (s *auditSubject) fromURL(url string) (*configs.Target, *configs.Source, error) {
-	secret := cmp.Or(s.secret, os.Getenv("HOOKONCE_SECRET"))
-	name, sourceSecret := s.provider, secret
-	if s.provider == "" {
-		name, sourceSecret = "idempotency-key", "replaced below"
-	}
-	config, err := configs.Quick(name, sourceSecret, url)
+	target, err := configs.NewTarget(url, "the target")
 	if err != nil {
-		return nil, nil, errors.New(strings.NewReplacer("--to ", "the target ", "HOOKONCE_SECRET", "--secret").Replace(err.Error()))
+		return nil, nil, err
 	}
-	target := config.Targets[config.TargetNames()[0]]
-	source := config.Sources[target.Sources[0]]
+	secret := cmp.Or(s.secret, os.Getenv("HOOKONCE_SECRET"))
 	if s.provider != "" {
-		return target, source, nil
+		source, err := configs.NewSource(s.provider, secret, "--secret")
+		return target, source, err
 	}
-	source.Name = "audit"
-	source.Provider, err = provider.New(provider.Settings{Provider: "none", ID: []string{"json:id"}})
-	return target, source, errors.Join(err, signWith(target, secret))
+	unsigned, err := provider.New(provider.Settings{Provider: "none", ID: []string{"json:id"}})
+	return target, &configs.Source{Name: "audit", Provider: unsigned}, errors.Join(err, signWith(target, secret))
 }
 
 func signWith(target *configs.Target, secret string) (err error) {
