@@ -21,6 +21,16 @@ func LoadAdmin(path string) (*Config, error) {
 	return load(path, fileSet{}, (*section).forClient)
 }
 
+// LoadListener loads only Listen and, as LoadAdmin does, TLS. It passes over mistakes elsewhere, as
+// a running server does, so that they cannot fail its health check.
+func LoadListener(path string) (*Config, error) {
+	return load(path, fileSet{}, func(top *section, c *Config) {
+		one(top, "listen", &c.Listen, parseListen)
+		top.noteTLS(c)
+		top.passOverRest()
+	})
+}
+
 // LoadSource is LoadAdmin plus the one source named.
 func LoadSource(path, name string) (*Config, error) {
 	return load(path, fileSet{}, func(top *section, c *Config) {

@@ -110,6 +110,13 @@ func (s *section) within(name string, read func(*section)) {
 	child.close()
 }
 
+// passOverRest lets stand the keys that nobody asked for.
+func (s *section) passOverRest() {
+	for _, e := range s.entries {
+		s.known = append(s.known, e.name)
+	}
+}
+
 // close refuses the keys that nobody asked for.
 func (s *section) close() {
 	for _, e := range s.entries {

@@ -37,13 +37,18 @@ func (s *section) everything(c *Config) {
 // forClient reads what tells a client command where the server is, and passes over the rest.
 func (s *section) forClient(c *Config) {
 	s.server(c, func(admin *section) { admin.get("metrics_token") })
+	s.noteTLS(c)
+	s.known = append(s.known, "trusted_proxies", "retention", "alerts", "log", "sources", "targets")
+}
+
+// noteTLS finds out whether the server has a certificate, without reading it.
+func (s *section) noteTLS(c *Config) {
 	s.within("tls", func(s *section) {
-		s.get("key")
 		if cert := s.get("cert"); cert != nil && cert.Value != "" && !isNull(cert) {
 			c.TLS = &tls.Certificate{}
 		}
+		s.passOverRest()
 	})
-	s.known = append(s.known, "trusted_proxies", "retention", "alerts", "log", "sources", "targets")
 }
 
 // server reads the settings that the server and its clients share. restOfAdmin reads those under

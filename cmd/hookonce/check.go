@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,6 +31,9 @@ targets would get that event and what they would get. Nothing is sent or stored.
 				return errors.New("--source, --type, --header and --json go with --event FILE")
 			}
 			config, err := configs.Load(path)
+			if errors.Is(err, fs.ErrNotExist) {
+				return fmt.Errorf("%w; write one with `hookonce init`", err)
+			}
 			if err != nil {
 				return err
 			}

@@ -17,11 +17,22 @@ import (
 func TestInitWritesAFileThatChecksAndNeverOverwrites(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
+	assert.Contains(t, fails(t, hookonce(t, dir, "check")), "write one with `hookonce init`")
 	succeeds(t, hookonce(t, dir, "init", "--provider", "github"))
 	assert.Contains(t, fails(t, hookonce(t, dir, "init")), "exists already")
 	assert.Regexp(t, `hookonce.yaml:\d+: .*GITHUB_WEBHOOK_SECRET`, fails(t, withEnv(hookonce(t, dir, "check"), "GITHUB_WEBHOOK_SECRET=")))
 	assert.Contains(t, succeeds(t, withEnv(hookonce(t, dir, "check"), "GITHUB_WEBHOOK_SECRET=s3cret")), "hookonce.yaml is valid")
-	assert.Regexp(t, `^hookonce \S+ \(go`, succeeds(t, hookonce(t, dir, "version")))
+	assert.Regexp(t, `^hookonce (v\d\S+|built from source, commit not recorded) \(go`, succeeds(t, hookonce(t, dir, "version")))
+}
+
+func TestHealthIsTheServersAndNotTheFiles(t *testing.T) {
+	t.Parallel()
+	d := openDesk(t, "")
+	d.configure(stripeTo(d.target.URL) + "retension: {}\nstorage: {postgres: '${UNSET_DATABASE_URL}'}\n")
+	assert.Contains(t, d.refused("check"), "retension")
+	assert.Contains(t, d.ok("health"), "is ready")
+	require.Zero(t, d.stop(syscall.SIGTERM))
+	assert.Contains(t, d.refused("health"), "no hookonce answers")
 }
 
 func TestCheckShowsWhatEachTargetWouldGetButNoSecret(t *testing.T) {

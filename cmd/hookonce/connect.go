@@ -37,9 +37,11 @@ func (f *configFlag) path() string {
 }
 
 // load reads the addresses, token and storage, and needs no other secret.
-func (f *configFlag) load() (*configs.Config, error) {
+func (f *configFlag) load() (*configs.Config, error) { return f.loadWith(configs.LoadAdmin) }
+
+func (f *configFlag) loadWith(load func(path string) (*configs.Config, error)) (*configs.Config, error) {
 	if path := f.path(); path != "" {
-		return configs.LoadAdmin(path)
+		return load(path)
 	}
 	return configs.Default(), nil
 }

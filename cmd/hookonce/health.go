@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookonce/hookonce/cmd/hookonce/internal/terminal"
+	"github.com/hookonce/hookonce/configs"
 	"github.com/hookonce/hookonce/web/problem"
 )
 
@@ -29,7 +30,7 @@ func newHealthCommand() *cobra.Command {
 			if address != "" {
 				return probe(cmd, address, false)
 			}
-			config, err := file.load()
+			config, err := file.loadWith(configs.LoadListener)
 			if err != nil {
 				return err
 			}

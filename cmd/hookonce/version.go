@@ -4,18 +4,23 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
 
 var version string //nolint:gochecknoglobals // set by the linker, with -X main.version
 
-// buildVersion is the release, or else what Go knows of the commit.
+// buildVersion is the release, or else the commit, which Go records unless the
+// source has no .git or -buildvcs is off.
 func buildVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version
 	}
-	return version
+	return "built from source, commit not recorded"
 }
 
 func newVersionCommand() *cobra.Command {
