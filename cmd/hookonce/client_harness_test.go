@@ -88,5 +88,5 @@ func (d *desk) settle(providerID string, status storage.Status) string {
 }
 
 func (d *desk) statusOf(id string) storage.Status {
-	return parsed[api.EventDetail](d.t, d.api(http.MethodGet, "/api/events/"+id, "").body).Status
+	return parsed[api.EventDetail](d.t, d.api(http.MethodGet, "/api/events/"+id).body).Status
 }

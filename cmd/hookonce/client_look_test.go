@@ -40,6 +40,19 @@ func TestEventsAndShowTellWhyAnEventDidNotArrive(t *testing.T) {
 	assert.Contains(t, d.ok("__complete", "pause", ""), "app\n")
 }
 
+func TestShowSaysWhatAPendingDeliveryWaitsFor(t *testing.T) {
+	t.Parallel()
+	d := openDesk(t, "    order_by: type\n    retry: {min: 1h}\n")
+	d.status.Store(http.StatusConflict)
+	d.accept(stripeEvent("evt_1"))
+	d.accept(stripeEvent("evt_2"))
+	d.log.await(t, "attempt failed", 1)
+	assert.Contains(t, d.ok("show", "evt_1"), "To app: pending, next try at ")
+	assert.Contains(t, d.ok("show", "evt_2"), "To app: pending, after any earlier event with the order key charge.succeeded\n")
+	d.ok("pause", "app")
+	assert.Contains(t, d.ok("show", "evt_1"), "To app: pending, and held because the target is paused\n")
+}
+
 func TestSendersTextIsInertInEveryCommand(t *testing.T) {
 	t.Parallel()
 	d := openDesk(t, "")

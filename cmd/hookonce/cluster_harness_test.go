@@ -103,7 +103,7 @@ func (c *cluster) distinct() int {
 
 // listed is the length of the first page of events with a status.
 func (c *cluster) listed(status string) int {
-	got := c.nodes[0].api(http.MethodGet, "/api/events?status="+status, "")
+	got := c.nodes[0].api(http.MethodGet, "/api/events?status="+status)
 	require.Equal(c.t, http.StatusOK, got.status, got.body)
 	var page struct{ Events []json.RawMessage }
 	require.NoError(c.t, json.Unmarshal([]byte(got.body), &page))

@@ -187,7 +187,7 @@ func TestClusterPausesOnEveryNode(t *testing.T) {
 	const events = 30
 	witness := startSink(t, nil)
 	c := startCluster(t, "  witness: {url: "+witness.URL+", rate: 10/s}\n", nil)
-	require.Less(t, c.nodes[0].api(http.MethodPost, "/api/targets/app/pause", "").status, 300)
+	require.Less(t, c.nodes[0].api(http.MethodPost, "/api/targets/app/pause").status, 300)
 	for n := range events {
 		c.insist(order{ID: strconv.Itoa(n)}, n)
 	}
@@ -196,7 +196,7 @@ func TestClusterPausesOnEveryNode(t *testing.T) {
 	}
 	require.Empty(t, c.received())
 
-	require.Less(t, c.nodes[1].api(http.MethodPost, "/api/targets/app/resume", "").status, 300)
+	require.Less(t, c.nodes[1].api(http.MethodPost, "/api/targets/app/resume").status, 300)
 	c.nodes[1].stop(syscall.SIGTERM)
 	c.awaitDrained()
 	require.Len(t, c.received(), events)

@@ -111,7 +111,7 @@ func TestTheShopsBooksAreExactAfterLostRepliesAndKills(t *testing.T) {
 		}
 	}
 	require.Eventually(t, func() bool {
-		return gjson.Get(server.api(http.MethodGet, "/api/events?status=pending", "").body, "events").Raw == "[]"
+		return gjson.Get(server.api(http.MethodGet, "/api/events?status=pending").body, "events").Raw == "[]"
 	}, patience, 20*time.Millisecond)
 
 	final := books()

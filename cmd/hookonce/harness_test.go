@@ -214,12 +214,11 @@ func (p *process) accept(body []byte) string {
 }
 
 // api calls the admin listener with the token.
-func (p *process) api(method, path, body string) answer {
+func (p *process) api(method, path string) answer {
 	p.t.Helper()
-	request, err := http.NewRequestWithContext(p.t.Context(), method, p.admin+path, strings.NewReader(body))
+	request, err := http.NewRequestWithContext(p.t.Context(), method, p.admin+path, nil)
 	require.NoError(p.t, err)
 	request.Header.Set("Authorization", "Bearer "+testToken)
-	request.Header.Set("Content-Type", "application/json")
 	got, err := exchange(request)
 	require.NoError(p.t, err)
 	return got

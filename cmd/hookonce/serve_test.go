@@ -226,7 +226,7 @@ func TestSigtermFinishesTheAttemptInFlight(t *testing.T) {
 
 	p.configure(stripeTo("http://127.0.0.1:1/")) // so that only the first attempt can have delivered it
 	p.start()
-	assert.Contains(t, p.api(http.MethodGet, "/api/events?status=delivered", "").body, id)
+	assert.Contains(t, p.api(http.MethodGet, "/api/events?status=delivered").body, id)
 }
 
 func TestReloadFollowsTheFileAndSurvivesABadOne(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/hookonce/hookonce/cmd/hookonce/internal/terminal"
 	"github.com/hookonce/hookonce/relay"
+	"github.com/hookonce/hookonce/relay/control"
 	"github.com/hookonce/hookonce/storage"
 	"github.com/hookonce/hookonce/web/api"
 	"github.com/hookonce/hookonce/web/client"
@@ -92,8 +93,8 @@ func (c console) showEvent(ctx context.Context, ref client.Ref) error {
 		facts.Row("Query", event.Query)
 	}
 	facts.Flush()
-	for _, delivery := range event.Deliveries {
-		printDelivery(c.out, delivery)
+	if err := c.printDeliveries(ctx, event.Deliveries); err != nil {
+		return err
 	}
 
 	if event.Damaged {
@@ -114,17 +115,42 @@ func (c console) showEvent(ctx context.Context, ref client.Ref) error {
 	return nil
 }
 
-func printDelivery(out io.Writer, d api.Delivery) {
-	state := string(d.Status)
+func (c console) printDeliveries(ctx context.Context, deliveries []api.Delivery) error {
+	targets, err := c.Targets(ctx)
+	if err != nil {
+		return err
+	}
+	states := map[string]control.State{}
+	for _, target := range targets.Targets {
+		states[target.Name] = target.State
+	}
+	for _, delivery := range deliveries {
+		c.say("\nTo %s: %s%s\n  Key %s", delivery.Target, delivery.Status, explain(delivery, states[delivery.Target]), delivery.IdempotencyKey)
+		printAttempts(c.out, delivery)
+	}
+	return nil
+}
+
+// explain says why a delivery was given up, or what it waits for.
+func explain(d api.Delivery, target control.State) string {
 	switch {
 	case d.Orphaned:
-		state += ", and held because its source or target has left the configuration"
+		return ", and held because its source or target has left the configuration"
 	case d.Error != "":
-		state += ": " + terminal.Line(d.Error)
+		return ": " + terminal.Line(d.Error)
+	case d.Status != storage.Pending:
+		return ""
+	case target != control.Active:
+		return ", and held because the target is " + string(target)
 	case d.NextAttemptAt.After(time.Now()):
-		state += ", next try at " + terminal.Time(d.NextAttemptAt)
+		return ", next try at " + terminal.Time(d.NextAttemptAt)
+	case d.OrderKey != "":
+		return ", after any earlier event with the order key " + terminal.Line(d.OrderKey)
 	}
-	fmt.Fprintf(out, "\nTo %s: %s\n  Key %s\n", d.Target, state, d.IdempotencyKey)
+	return ""
+}
+
+func printAttempts(out io.Writer, d api.Delivery) {
 	attempts := terminal.NewTable(out)
 	for _, a := range d.Attempts {
 		attempts.Row(fmt.Sprintf("  #%d", a.Number), terminal.Time(a.At), fmt.Sprintf("%.0f ms", a.DurationMS), describeAttempt(a))
