@@ -35,6 +35,11 @@ spec:
           readinessProbe:
             httpGet: {path: /readyz, port: webhooks}
             periodSeconds: 2
+          lifecycle:
+            # The Service goes on sending for a moment after the pod is told to stop.
+            # The image has no shell, so this is the kubelet's own sleep (Kubernetes 1.30).
+            preStop:
+              sleep: {seconds: 5}
           resources:
             requests: {cpu: 250m, memory: 256Mi}
             limits: {memory: 1Gi}
