@@ -131,6 +131,7 @@ func (l *lane) start(leases []*storage.Lease, probe bool, claimedAt time.Time) {
 		}
 	}
 	for _, lease := range leases {
+		lease.Trim()
 		l.inFlight++
 		r := &result{lease: lease, plan: l.plan, probe: probe, claimedAt: claimedAt}
 		select {

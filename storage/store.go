@@ -145,7 +145,7 @@ const InlinePayload = 64 << 10
 // Lease is the right to attempt one delivery. It ends with a Change that
 // names it.
 type Lease struct {
-	// Event is as it was when claimed. Holders must not edit it.
+	// Event is as it was when claimed. Holders must not edit it, but for Trim.
 	Event  *Event
 	Target string
 	// Payload is nil if it is over InlinePayload bytes, or missing. Holders
@@ -157,3 +157,11 @@ type Lease struct {
 
 // Delivery returns the leased delivery as it was when claimed.
 func (l *Lease) Delivery() *Delivery { return l.Event.Delivery(l.Target) }
+
+// Trim drops the event's other deliveries, so that the memory in leases grows
+// with the number of targets and not with its square.
+func (l *Lease) Trim() {
+	if len(l.Event.Deliveries) > 1 {
+		l.Event.Deliveries = []Delivery{*l.Delivery()}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"text/tabwriter"
 
@@ -18,6 +19,10 @@ import (
 	"github.com/hookonce/hookonce/cmd/hookonce/internal/node"
 	"github.com/hookonce/hookonce/configs"
 )
+
+// softMemoryLimit makes the collector keep up with large bodies, where it
+// would otherwise let the heap grow to twice what is in flight.
+const softMemoryLimit = 256 << 20
 
 type serveCommand struct {
 	file, provider, to  string
@@ -65,6 +70,9 @@ func (s *serveCommand) run(ctx context.Context, out io.Writer) error {
 	config, err := s.load()
 	if err != nil {
 		return err
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
 	}
 	log := s.newLogger()
 	server, err := node.Start(ctx, node.Options{Config: config, Log: log})
