@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookonce/hookonce/cmd/hookonce/internal/terminal"
 	"github.com/hookonce/hookonce/relay/audit"
 )
 
@@ -53,11 +52,11 @@ func (a *auditCommand) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(command.ErrOrStderr(), "The audit sends %s about 40 requests that cause real effects. It is for test systems.\n", options.Target.Host())
-	if !a.yes {
-		if err := askToAudit(command); err != nil {
-			return err
-		}
+	warning := fmt.Sprintf("The audit sends %s about 40 requests that cause real effects. It is for test systems.", options.Target.Host())
+	if a.yes {
+		fmt.Fprintln(command.ErrOrStderr(), warning)
+	} else if !terminal.Confirm(command.Context(), command.InOrStdin(), command.ErrOrStderr(), warning) {
+		return errors.New("nothing was sent; answer y, or add --yes")
 	}
 
 	out := command.OutOrStdout()
@@ -70,7 +69,7 @@ func (a *auditCommand) run(command *cobra.Command, args []string) error {
 		return err
 	}
 	if a.json {
-		err = json.NewEncoder(out).Encode(report)
+		err = terminal.JSON(out, report, "  ")
 	} else {
 		_, err = fmt.Fprintf(out, "\nVerdict: %s\n", report.Verdict)
 	}
@@ -99,21 +98,4 @@ func (a *auditCommand) options(command *cobra.Command, subject string) (options 
 		options.Probe = audit.Command(a.probe)
 	}
 	return options, nil
-}
-
-func askToAudit(command *cobra.Command) error {
-	fmt.Fprint(command.ErrOrStderr(), "Go on? [y/N] ")
-	typed := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(command.InOrStdin()).ReadString('\n') // no answer is a no
-		typed <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case line := <-typed:
-		if line == "y" || line == "yes" {
-			return nil
-		}
-	case <-command.Context().Done():
-	}
-	return errors.New("nothing was sent; answer y, or pass --yes")
 }

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -30,8 +28,8 @@ func (a *action) byFilter(ctx context.Context, c console) (*api.Job, error) {
 			}
 			return &count, nil
 		}
-		if err := c.confirm(ctx, fmt.Sprintf("This will %s %s.%s", a.verb, describeJob(count), caution(count))); err != nil {
-			return nil, err
+		if !terminal.Confirm(ctx, c.in, c.aside, fmt.Sprintf("This will %s %s.%s", a.verb, describeJob(count), caution(count))) {
+			return nil, errors.New("nothing was changed; answer y, or add --yes")
 		}
 		// What was agreed to must not grow while the question stands.
 		request.DryRun, request.Until = false, cmp.Or(count.Filter.Until, count.StartedAt).Format(time.RFC3339Nano)
@@ -77,27 +75,6 @@ func caution(job api.Job) string {
 		return " It cannot be undone."
 	}
 	return ""
-}
-
-func (c console) confirm(ctx context.Context, what string) error {
-	fmt.Fprintf(c.aside, "%s Go on? [y/N] ", what)
-	answered := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(c.in).ReadString('\n') // no input is no consent
-		answered <- line
-	}()
-	var line string
-	select {
-	case line = <-answered:
-	case <-ctx.Done():
-	}
-	if word := strings.ToLower(strings.TrimSpace(line)); word == "y" || word == "yes" {
-		return nil
-	}
-	if line == "" {
-		c.remark("")
-	}
-	return errors.New("nothing was changed; answer y, or add --yes")
 }
 
 // followJob keeps the job up to date until it ends, and cancels it if ctx does.
