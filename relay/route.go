@@ -18,6 +18,7 @@ import (
 const (
 	longestOrderKey = 64
 	longestError    = 512
+	whenFailed      = "when: "
 	// largestContent is the most that any source can have admitted.
 	largestContent = 64 << 20
 )
@@ -32,13 +33,13 @@ func Route(config *configs.Config, event *storage.Event, request *provider.Reque
 func Wanted(config *configs.Config, event *storage.Event, input *expression.Input, now time.Time) []storage.Delivery {
 	var deliveries []storage.Delivery
 	for _, target := range config.Targets {
-		wanted, err := wants(target, event, input)
-		if !wanted && err == nil {
+		wanted, failure := Wants(target, event, input)
+		if !wanted && failure == "" {
 			continue
 		}
 		delivery := storage.Delivery{Target: target.Name, Key: Key(event, target.Name)}
-		if err != nil {
-			delivery.GiveUp(describe(err))
+		if failure != "" {
+			delivery.GiveUp(failure)
 		} else {
 			Placement(target, input)(&delivery, now)
 		}
@@ -48,19 +49,26 @@ func Wanted(config *configs.Config, event *storage.Event, input *expression.Inpu
 	return deliveries
 }
 
-func wants(target *configs.Target, event *storage.Event, input *expression.Input) (bool, error) {
+// Wants reports whether a target wants an event, or why its `when` cannot tell.
+func Wants(target *configs.Target, event *storage.Event, input *expression.Input) (wanted bool, failure string) {
 	fits := func(pattern string) bool { return storage.MatchType(pattern, event.Type) }
 	if !slices.Contains(target.Sources, event.Source) || len(target.Types) > 0 && !slices.ContainsFunc(target.Types, fits) {
-		return false, nil
+		return false, ""
 	}
 	if target.When == nil {
-		return true, nil
+		return true, ""
 	}
 	holds, err := target.When.Holds(input)
 	if err != nil {
-		return false, fmt.Errorf("when: %w", err)
+		return false, clip(whenFailed+err.Error(), longestError)
 	}
-	return holds, nil
+	return holds, ""
+}
+
+// Undecided reports whether a delivery is dead because `when` failed, so that
+// nobody knows yet whether its target wants the event.
+func Undecided(delivery *storage.Delivery) bool {
+	return delivery != nil && strings.HasPrefix(delivery.Error, whenFailed)
 }
 
 // Placement works out the event's order key for a target, and returns the

@@ -44,7 +44,7 @@ again when it or a file that it names changes, and on SIGHUP.`,
 		RunE: func(command *cobra.Command, _ []string) error { return s.run(command.Context(), command.OutOrStdout()) },
 	}
 	flags := command.Flags()
-	flags.StringVarP(&s.file, "config", "c", "hookonce.yaml", "the config `FILE`")
+	flags.StringVarP(&s.file, "config", "c", defaultConfigFile, "the config `FILE`")
 	flags.StringVar(&s.provider, "provider", "", "with no file: the provider's `NAME`; its secret is read from HOOKONCE_SECRET")
 	flags.StringVar(&s.to, "to", "", "with no file: the `URL` to deliver to")
 	flags.StringVar(&s.listen, "listen", configs.Default().Listen, "with no file: the `ADDRESS` for webhooks")

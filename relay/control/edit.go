@@ -117,5 +117,5 @@ func (c *Control) carryOut(ctx context.Context, e *edit) ([]string, error) {
 		return nil, mistake(Conflict, "no delivery is dead or pending any more, so nothing was done")
 	}
 	c.log.Info("operator action", "action", e.action.What, "event", e.event, "targets", e.applied, "by", e.action.By)
-	return e.applied, nil
+	return e.touched(), nil
 }

@@ -49,9 +49,15 @@ func (r *replayer) load(ctx context.Context) error {
 // step queues the event for a target that is in the settings.
 func (r *replayer) step(ctx context.Context, name string, only ...storage.Status) (step, error) {
 	target := r.config.Targets[name]
-	if target.OrderBy != nil {
+	undecided := relay.Undecided(r.event.Delivery(name))
+	if target.OrderBy != nil || undecided {
 		if err := r.load(ctx); err != nil {
 			return step{}, err
+		}
+	}
+	if undecided {
+		if wanted, failure := relay.Wants(target, r.event, r.input); !wanted {
+			return withheld(name, failure), nil
 		}
 	}
 	place, key := relay.Placement(target, r.input), r.key(name)
@@ -59,6 +65,16 @@ func (r *replayer) step(ctx context.Context, name string, only ...storage.Status
 		d.Key = cmp.Or(key, d.Key)
 		place(d, now)
 	}}, nil
+}
+
+// withheld settles an undecided delivery that today's `when` does not let
+// through: it stays dead if that fails again, and is otherwise discarded.
+func withheld(target, failure string) step {
+	s := discardStep(target)
+	if s.quiet = true; failure != "" {
+		s.do = func(d *storage.Delivery, _ time.Time) { d.GiveUp(failure) }
+	}
+	return s
 }
 
 // key is the delivery's new key, or empty if it keeps its own.
@@ -107,7 +123,11 @@ func (c *Control) Replay(ctx context.Context, event *storage.Event, replay Repla
 	if err != nil {
 		return nil, err
 	}
-	return c.carryOut(ctx, &edit{event: event.ID, action: r.action(replay.By), steps: steps})
+	targets, err := c.carryOut(ctx, &edit{event: event.ID, action: r.action(replay.By), steps: steps})
+	if err == nil && len(targets) == 0 {
+		err = mistake(Conflict, "nothing was sent: `when` still fails, or is now false and so the delivery was discarded")
+	}
+	return targets, err
 }
 
 func (r *replayer) single(ctx context.Context, named string) (steps []step, err error) {

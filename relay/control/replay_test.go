@@ -122,3 +122,20 @@ func TestEraseKeepsOnlyTheDedupeRecord(t *testing.T) {
 		require.Nil(t, payloads[0])
 	})
 }
+
+func TestReplayAsksAFailedConditionAgain(t *testing.T) {
+	rig.Run(t, rig.Shop("when: 'body.amount > 10'"), func(t *testing.T, r *rig.Rig) {
+		small := r.Accept(rig.Webhook{ID: "small", Body: `{"amount": "5"}`})
+		large := r.Accept(rig.Webhook{ID: "large", Body: `{"amount": "50"}`})
+		_, err := r.Control.Replay(t.Context(), r.Event(large), control.Replay{})
+		requireMistake(t, err, control.Conflict, "still fails")
+		require.Equal(t, storage.Dead, r.Delivery(large).Status)
+
+		r.Reload(rig.Shop("when: 'int(body.amount) > 10'"))
+		_, err = r.Control.Start(t.Context(), control.Order{Verb: control.VerbReplay, Selection: control.Selection{Filter: storage.Filter{Status: storage.Dead}}}, "test")
+		require.NoError(t, err)
+		r.Pass(time.Second)
+		require.Equal(t, []string{"large"}, r.Target("shop").IDs())
+		require.Equal(t, storage.Discarded, r.Delivery(small).Status)
+	})
+}
