@@ -114,8 +114,8 @@ func (s *Store) lease(q *targetQueue, taken []*hold) ([]*storage.Lease, error) {
 // Deferred implements storage.Store.
 func (s *Store) Deferred(_ context.Context, target string, after time.Time, limit int) (ids []storage.ID, err error) {
 	sources := map[string]bool{}
-	findSources := func(counts storage.Counts) {
-		for facet := range counts {
+	findSources := func(l *ledger) {
+		for facet := range l.counts {
 			if facet.Target == target && facet.Status == storage.Pending {
 				sources[facet.Source] = true
 			}

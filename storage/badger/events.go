@@ -133,11 +133,11 @@ func (tx *transaction) reindex(id storage.ID, from, to storage.Facet) {
 	}
 	if from.Status != "" {
 		tx.delete(indexKey(from, id))
-		tx.count(from, -1)
+		tx.count(from, id, -1)
 	}
 	if to.Status != "" {
 		tx.set(indexKey(to, id), nil)
-		tx.count(to, +1)
+		tx.count(to, id, +1)
 	}
 }
 

@@ -19,6 +19,7 @@ type ledger struct {
 	committed uint64
 	counts    storage.Counts
 	segments  map[uint32]segmentUse
+	pending   pendingIndex
 	readers   map[uint64]int
 	unpinned  sync.Cond
 	closed    bool
@@ -42,6 +43,7 @@ func loadLedger(db *badger.DB) (*ledger, error) {
 		v.decode(key[1:], &facet)
 		l.counts[facet] = int64(binary.BigEndian.Uint64(value))
 	}
+	l.pending = loadPendingIndex(&v, l.counts)
 	for key, value := range v.scan(kindSegment) {
 		l.segments[binary.BigEndian.Uint32(key[1:])] = parseSegmentUse(value)
 	}
@@ -50,12 +52,15 @@ func loadLedger(db *badger.DB) (*ledger, error) {
 
 // publish shows a commit to new readers, and returns the oldest version that
 // anybody can still read.
-func (l *ledger) publish(counts storage.Counts, segments map[uint32]segmentUse) uint64 {
+func (l *ledger) publish(tx *transaction) uint64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.committed++
-	merge(l.counts, counts)
-	merge(l.segments, segments)
+	merge(l.counts, tx.counts)
+	merge(l.segments, tx.segments)
+	for _, move := range tx.pending {
+		l.pending.apply(move)
+	}
 	return l.oldest()
 }
 
@@ -80,14 +85,14 @@ func (l *ledger) oldest() uint64 {
 }
 
 // pin keeps the latest version readable until unpin.
-func (l *ledger) pin(peek func(storage.Counts)) (uint64, error) {
+func (l *ledger) pin(peek func(*ledger)) (uint64, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
 		return 0, errClosed
 	}
 	if peek != nil {
-		peek(l.counts)
+		peek(l)
 	}
 	l.readers[l.committed]++
 	return l.committed, nil
@@ -140,6 +145,6 @@ func (l *ledger) close() {
 
 // Counts implements storage.Store.
 func (s *Store) Counts(context.Context) (counts storage.Counts, err error) {
-	err = s.readWith(func(all storage.Counts) { counts = maps.Clone(all) }, func(*view) {})
+	err = s.readWith(func(l *ledger) { counts = maps.Clone(l.counts) }, func(*view) {})
 	return counts, err
 }

@@ -18,19 +18,21 @@ const mostMergedFacets = 4096
 type facetCount struct {
 	facet storage.Facet
 	count int64
+	// known is all of the facet's IDs, if memory has them.
+	known []storage.ID
 }
 
 // List implements storage.Store.
 func (s *Store) List(_ context.Context, query storage.Query) (events []*storage.Event, err error) {
 	var selected []facetCount
 	var leftOut int64
-	plan := func(counts storage.Counts) {
-		for facet, count := range counts {
+	plan := func(l *ledger) {
+		for facet, count := range l.counts {
 			if facet.Lead {
 				leftOut += count
 			}
 			if query.Selects(facet) {
-				selected = append(selected, facetCount{facet, count})
+				selected = append(selected, facetCount{facet, count, l.pending.of(facet)})
 				leftOut -= count
 			}
 		}
@@ -78,13 +80,7 @@ func (w walker) merge(facets []facetCount, query storage.Query) []storage.ID {
 	}
 	var page []storage.ID
 	for _, f := range facets {
-		wanted := min(f.count, int64(query.Limit))
-		for id := range w.ids(indexPrefix(f.facet), bounds) {
-			page = append(page, id)
-			if wanted--; wanted <= 0 {
-				break
-			}
-		}
+		page = append(page, w.leading(f, bounds, query.Limit)...)
 		if len(page) > 0 && len(page) >= query.Limit {
 			slices.SortFunc(page, order)
 			page = page[:max(query.Limit, 1)]
@@ -93,6 +89,19 @@ func (w walker) merge(facets []facetCount, query storage.Query) []storage.ID {
 	}
 	slices.SortFunc(page, order)
 	return page
+}
+
+// leading returns at least the first so many of a facet's IDs within bounds.
+func (w walker) leading(f facetCount, bounds storage.Range, limit int) (ids []storage.ID) {
+	if f.known != nil {
+		return slices.DeleteFunc(f.known, func(id storage.ID) bool { return !bounds.Contains(id) })
+	}
+	for id := range w.ids(indexPrefix(f.facet), bounds) {
+		if ids = append(ids, id); int64(len(ids)) >= min(f.count, int64(limit)) {
+			break
+		}
+	}
+	return ids
 }
 
 // ids yields the IDs of the live keys under a prefix and within bounds.

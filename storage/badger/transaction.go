@@ -34,6 +34,7 @@ type transaction struct {
 	written  map[storage.ID]recentEvent
 	counts   storage.Counts
 	segments map[uint32]segmentUse
+	pending  []pendingMove
 	queued   []queuedEntry
 	released []release
 }
@@ -72,7 +73,7 @@ func (s *Store) commit(ops []operation) (int, error) {
 	if err := s.failed(); err != nil {
 		return done, err
 	}
-	s.db.SetDiscardTs(s.ledger.publish(tx.counts, tx.segments))
+	s.db.SetDiscardTs(s.ledger.publish(tx))
 	s.recent.update(tx.written)
 	s.announce(tx.queued, tx.released)
 	s.wal.primeIfNew()
@@ -137,7 +138,10 @@ func (tx *transaction) event(id storage.ID) *storage.Event {
 	return event
 }
 
-func (tx *transaction) count(facet storage.Facet, by int64) {
+func (tx *transaction) count(facet storage.Facet, id storage.ID, by int64) {
+	if facet.Status == storage.Pending {
+		tx.pending = append(tx.pending, pendingMove{facet, id, by})
+	}
 	count, touched := tx.counts[facet]
 	if !touched {
 		count = tx.store.ledger.counts[facet]

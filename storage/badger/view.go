@@ -22,7 +22,7 @@ type view struct {
 func (s *Store) read(f func(*view)) error { return s.readWith(nil, f) }
 
 // readWith first shows the ledger, as of that same commit, to peek.
-func (s *Store) readWith(peek func(storage.Counts), f func(*view)) error {
+func (s *Store) readWith(peek func(*ledger), f func(*view)) error {
 	version, err := s.ledger.pin(peek)
 	if err != nil {
 		return err
