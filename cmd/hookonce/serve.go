@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 	"text/tabwriter"
@@ -71,9 +72,7 @@ func (s *serveCommand) run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softMemoryLimit)
-	}
+	tuneRuntime()
 	log := s.newLogger()
 	server, err := node.Start(ctx, node.Options{Config: config, Log: log})
 	if err != nil {
@@ -85,6 +84,16 @@ func (s *serveCommand) run(ctx context.Context, out io.Writer) error {
 	}
 	defer context.AfterFunc(ctx, func() { log.Info("stopping: finishing what is in flight") })()
 	return server.Run(ctx)
+}
+
+// tuneRuntime gives way to whatever the environment sets.
+func tuneRuntime() {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(softMemoryLimit)
+	}
+	if os.Getenv("GOMAXPROCS") == "" { // one more for the store's writer, which mostly waits for the disk
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
 }
 
 func (s *serveCommand) load() (*configs.Config, error) {
