@@ -2,6 +2,7 @@ package badger
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/hookonce/hookonce/storage"
@@ -19,16 +20,25 @@ func (s *Store) Find(_ context.Context, identity storage.Identity) (found []stor
 	return found, err
 }
 
+// forgetting is how far Forget has come. Starting each call from the front
+// would mean stepping over the tombstones of all the calls before.
+type forgetting struct {
+	sync.Mutex
+	cursor storage.ID
+}
+
 // Forget implements storage.Store.
 func (s *Store) Forget(ctx context.Context, before time.Time, limit int) (int, error) {
-	forgotten := 0
-	for from := (storage.ID{}); forgotten < limit; {
+	s.forgetting.Lock()
+	defer s.forgetting.Unlock()
+	cursor, forgotten := &s.forgetting.cursor, 0
+	for fromFront := cursor.IsZero(); forgotten < limit; {
 		var ops []operation
 		err := s.read(func(v *view) {
 			walker := v.newWalker(true)
 			defer walker.close()
-			for id := range walker.ids([]byte{kindLapsed}, storage.Range{Low: from, High: storage.FirstID(before)}) {
-				from = id
+			for id := range walker.ids([]byte{kindLapsed}, storage.Range{Low: *cursor, High: storage.FirstID(before)}) {
+				*cursor = id
 				ops = append(ops, func(tx *transaction) { forgotten += tx.forget(id) })
 				if forgotten+len(ops) == limit {
 					return
@@ -38,8 +48,14 @@ func (s *Store) Forget(ctx context.Context, before time.Time, limit int) (int, e
 		if err == nil {
 			err = s.writer.Write(ctx, ops...)
 		}
-		if err != nil || len(ops) == 0 {
+		if err != nil {
 			return forgotten, err
+		}
+		if len(ops) == 0 { // an event that finished late may have lapsed behind the cursor
+			if *cursor = (storage.ID{}); fromFront {
+				break
+			}
+			fromFront = true
 		}
 	}
 	return forgotten, nil

@@ -40,18 +40,19 @@ type Options struct {
 type Store struct {
 	storage.Bells
 
-	log       *slog.Logger
-	lock      *flock.Flock
-	disk      *disk
-	db        *badger.DB
-	wal       *walPrimer
-	bodies    *bodyLog
-	ledger    *ledger
-	queues    queues
-	recent    recent
-	writer    *batch.Writer[operation]
-	failure   atomic.Pointer[error]
-	onFailure func(error)
+	log        *slog.Logger
+	lock       *flock.Flock
+	disk       *disk
+	db         *badger.DB
+	wal        *walPrimer
+	bodies     *bodyLog
+	ledger     *ledger
+	queues     queues
+	recent     recent
+	forgetting forgetting
+	writer     *batch.Writer[operation]
+	failure    atomic.Pointer[error]
+	onFailure  func(error)
 
 	stopReclaiming func()
 	close          func() error

@@ -14,7 +14,7 @@ const (
 	longestPeriod  = 10 * time.Second
 	shortestPeriod = 100 * time.Millisecond
 	// page is small so that intake never waits long behind one.
-	page = 128
+	page = 256
 	// afterglow keeps an old event that has only just finished, so that whoever
 	// replayed it can see how that went.
 	afterglow = 10 * time.Minute
