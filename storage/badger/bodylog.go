@@ -42,6 +42,7 @@ type bodyLog struct {
 	synced, end int64
 	// zeroed is how far the file has been filled with zeros.
 	zeroed int64
+	zeros  [zerosAhead]byte
 }
 
 func openBodyLog(dir string, uses map[uint32]segmentUse) (*bodyLog, error) {
@@ -118,7 +119,7 @@ func (b *bodyLog) sync() error {
 		return err
 	}
 	if b.end > b.zeroed && b.unsynced() < zerosAhead/4 {
-		if _, err := b.file.WriteAt(make([]byte, zerosAhead), b.end); err != nil {
+		if _, err := b.file.WriteAt(b.zeros[:], b.end); err != nil {
 			return err
 		}
 		b.zeroed = b.end + zerosAhead

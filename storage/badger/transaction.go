@@ -56,6 +56,7 @@ func (s *Store) commit(ops []operation) (int, error) {
 		written:  make(map[storage.ID]recentEvent, len(ops)),
 		counts:   storage.Counts{},
 		segments: map[uint32]segmentUse{},
+		pending:  make([]pendingMove, 0, len(ops)),
 	}
 	defer tx.txn.Discard()
 
