@@ -186,3 +186,28 @@ func TestBrowserKeepsTheListStillAndActsOnManyEvents(t *testing.T) {
 	b.confirm("Discard")
 	b.see(".verdict", "discarded")
 }
+
+func TestBrowserClearsAPausedTargetAndSendsItAnUnwantedEvent(t *testing.T) {
+	t.Parallel()
+	target := startSink(t, func(call) int { return http.StatusOK })
+	server := startServer(t, stripeTo(target.URL)+"    types: [charge.*]\n")
+	server.api(http.MethodPost, "/api/targets/app/pause")
+	server.accept(stripeEvent("evt_1"))
+	server.accept(stripeEvent("evt_2"))
+	server.accept([]byte(`{"id":"evt_unwanted","type":"invoice.paid"}`))
+	b := signedIn(t, server)
+
+	b.follow(".tabs a", "Pending")
+	b.press("Discard all that match")
+	b.confirm("Discard 2 events")
+	b.see(".tabs a", "Discarded 2")
+
+	b.follow("nav a", "Events")
+	b.follow(".events code", "evt_unwanted")
+	b.press("Send anyway")
+	b.confirm("Send")
+	b.see(".verdict", "app is paused")
+	b.press("Resume app")
+	b.see(".verdict", "app took this event")
+	require.Contains(t, string(target.next(t).body), "evt_unwanted")
+}
