@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
@@ -210,4 +212,24 @@ func TestBrowserClearsAPausedTargetAndSendsItAnUnwantedEvent(t *testing.T) {
 	b.press("Resume app")
 	b.see(".verdict", "app took this event")
 	require.Contains(t, string(target.next(t).body), "evt_unwanted")
+}
+
+func TestBrowserFollowsAJobAndCancelsIt(t *testing.T) {
+	t.Parallel()
+	target := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(target.Close)
+	server := startServer(t, stripeTo(target.URL)+"    rate: 1/s\n") // which the job keeps pace with
+	for i := range 200 {
+		server.accept(stripeEvent(fmt.Sprint("evt_", i)))
+	}
+	_, err := server.run("discard", "--status", "pending", "--yes")
+	require.NoError(t, err)
+	b := signedIn(t, server)
+
+	b.follow(".tabs a", "Discarded")
+	b.press("Replay all that match")
+	b.confirm("Replay ")
+	b.see(".job button", "Cancel").MustClick()
+	b.see("#toast", "The job is cancelled")
+	b.see(".job", "Bulk replay cancelled")
 }

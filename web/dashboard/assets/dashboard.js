@@ -9,10 +9,10 @@ const selected = () => all("[name=event]:checked");
 // Live updates
 
 // morph makes a node like a fresh one with few changes, so that focus, ticked
-// boxes, selected text and open details survive.
+// boxes, selected text and open details survive. It leaves the fresh one whole.
 function morph(node, fresh) {
   if (node.isEqualNode(fresh)) return;
-  if (!node.attributes || node.nodeName !== fresh.nodeName || node.id !== fresh.id) return node.replaceWith(fresh);
+  if (!node.attributes || node.nodeName !== fresh.nodeName || node.id !== fresh.id) return node.replaceWith(fresh.cloneNode(true));
   for (const name of node.getAttributeNames()) {
     if (name !== "open" && !fresh.hasAttribute(name)) node.removeAttribute(name);
   }
@@ -21,7 +21,7 @@ function morph(node, fresh) {
   children.forEach((child, i) => {
     const here = node.childNodes[i] ?? null;
     const kept = child.id ? node.children.namedItem(child.id) : !here?.id && here;
-    if (!kept) return node.insertBefore(child, here);
+    if (!kept) return node.insertBefore(child.cloneNode(true), here);
     while (node.childNodes[i] !== kept) node.childNodes[i].remove();
     morph(kept, child);
   });
