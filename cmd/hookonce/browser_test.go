@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
@@ -191,7 +190,7 @@ func TestBrowserKeepsTheListStillAndActsOnManyEvents(t *testing.T) {
 
 func TestBrowserClearsAPausedTargetAndSendsItAnUnwantedEvent(t *testing.T) {
 	t.Parallel()
-	target := startSink(t, func(call) int { return http.StatusOK })
+	target := startSink(t, nil)
 	server := startServer(t, stripeTo(target.URL)+"    types: [charge.*]\n")
 	server.api(http.MethodPost, "/api/targets/app/pause")
 	server.accept(stripeEvent("evt_1"))
@@ -216,8 +215,7 @@ func TestBrowserClearsAPausedTargetAndSendsItAnUnwantedEvent(t *testing.T) {
 
 func TestBrowserFollowsAJobAndCancelsIt(t *testing.T) {
 	t.Parallel()
-	target := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	t.Cleanup(target.Close)
+	target := startSink(t, nil)
 	server := startServer(t, stripeTo(target.URL)+"    rate: 1/s\n") // which the job keeps pace with
 	for i := range 200 {
 		server.accept(stripeEvent(fmt.Sprint("evt_", i)))
